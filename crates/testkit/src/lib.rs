@@ -1,0 +1,46 @@
+#![cfg_attr(all(feature = "sandbox", feature = "middleware"), doc = include_str!("../README.md"))]
+#![cfg_attr(
+    not(all(feature = "sandbox", feature = "middleware")),
+    doc = "Test how reqwest code fails. Build these docs with `--all-features` for the guide."
+)]
+
+pub mod tables;
+
+#[cfg(feature = "fake")]
+mod assertions;
+#[cfg(feature = "fake")]
+mod body;
+#[cfg(feature = "socket")]
+mod dead_port;
+#[cfg(feature = "fake")]
+mod fake;
+#[cfg(feature = "fake")]
+mod matcher;
+#[cfg(feature = "middleware")]
+mod middleware;
+#[cfg(feature = "fake")]
+mod mint;
+#[cfg(feature = "fake")]
+mod reply;
+#[cfg(feature = "fake")]
+mod request;
+#[cfg(feature = "sandbox")]
+pub mod sandbox;
+#[cfg(feature = "fake")]
+mod script;
+#[cfg(feature = "socket")]
+mod server;
+#[cfg(feature = "fake")]
+mod transport;
+
+#[cfg(feature = "socket")]
+pub use {dead_port::DeadPort, server::Server};
+#[cfg(feature = "fake")]
+pub use {
+    fake::{Fake, StubBuilder},
+    matcher::{Matcher, any, delete, get, method, patch, post, put},
+    reply::Reply,
+    request::SentRequest,
+    serde_json::json,
+    transport::Transport,
+};

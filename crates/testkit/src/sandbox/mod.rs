@@ -1,0 +1,133 @@
+//! A carrier that speaks shiponce's standard contract, misbehaves on request, and keeps its own
+//! ledger of what it booked.
+//!
+//! | Route | Answer |
+//! |---|---|
+//! | `GET /fees?postal_code=` | `{"fee":800}` |
+//! | `POST /shipments` | 201 `{"shipment_id":"shp_0001"}`. A repeated key replays the stored answer, or gets 409 while the first request is in progress, or 422 for another body |
+//! | `GET /shipments?order_id=` | the order's first completed shipment, or 404 |
+//! | `GET /ledger` | `{"bookings":[{"order_id","shipment_id","key"}],"refused":[…],"requests":n}`; no token, no faults |
+
+mod carrier;
+mod fault;
+
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+
+use self::carrier::Carrier;
+pub use self::{carrier::Booking, fault::Fault};
+use crate::{Reply, SentRequest, Server};
+
+/// The sandbox carrier. Clones share one ledger.
+#[derive(Debug, Clone)]
+pub struct Sandbox(Arc<Mutex<Carrier>>);
+
+impl Sandbox {
+    /// A carrier that answers at once, never fails, takes any token, and keeps keys for 24 hours.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Starts from the carrier that [`new`](Self::new) makes.
+    pub fn builder() -> SandboxBuilder {
+        SandboxBuilder {
+            seed: 0,
+            faults: Vec::new(),
+            latency: Duration::ZERO,
+            key_retention: Duration::from_hours(24),
+            token: None,
+        }
+    }
+
+    /// Serves it on `address`, on the current runtime. Port 0 picks a free one.
+    ///
+    /// # Errors
+    ///
+    /// When the address cannot be bound.
+    pub fn serve(&self, address: SocketAddr) -> io::Result<Server> {
+        let sandbox = self.clone();
+        Server::start(address, Arc::new(move |request| sandbox.reply_to(&request)))
+    }
+
+    /// Handles one request, so that it can stand behind a stub without a socket.
+    pub fn reply_to(&self, request: &SentRequest) -> Reply {
+        self.0.lock().reply_to(request)
+    }
+
+    /// Every shipment that it booked, oldest first.
+    pub fn bookings(&self) -> Vec<Booking> {
+        self.0.lock().bookings.clone()
+    }
+
+    /// The id of every order that it refused with [`Fault::Refuse`].
+    pub fn refused(&self) -> Vec<String> {
+        self.0.lock().refused.clone()
+    }
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Sets up a [`Sandbox`].
+#[derive(Debug, Clone)]
+#[must_use = "call build()"]
+pub struct SandboxBuilder {
+    seed: u64,
+    faults: Vec<(Fault, f64)>,
+    latency: Duration,
+    key_retention: Duration,
+    token: Option<String>,
+}
+
+impl SandboxBuilder {
+    /// Seeds the faults: the same seed and the same requests give the same faults.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Makes `fault` strike this share of requests, from 0 to 1. At most one strikes a request.
+    ///
+    /// # Panics
+    ///
+    /// When the share is negative, or the shares add up to more than 1.
+    #[track_caller]
+    pub fn fault(mut self, fault: Fault, share: f64) -> Self {
+        self.faults.push((fault, share));
+        let total: f64 = self.faults.iter().map(|(_, share)| share).sum();
+        assert!(
+            share >= 0.0 && total < 1.000_001,
+            "fault shares must be 0 or more, and 1 at most in all"
+        );
+        self
+    }
+
+    /// Takes this long over every request. A booking is in progress meanwhile, and completes even
+    /// if the client hangs up.
+    pub fn latency(self, latency: Duration) -> Self {
+        Self { latency, ..self }
+    }
+
+    /// Forgets an idempotency key after this long.
+    pub fn key_retention(self, key_retention: Duration) -> Self {
+        Self { key_retention, ..self }
+    }
+
+    /// Ignores idempotency keys, as most real carriers do: every request books.
+    pub fn ignore_keys(self) -> Self {
+        self.key_retention(Duration::ZERO)
+    }
+
+    /// Answers 401 to any other bearer token.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// The carrier.
+    pub fn build(self) -> Sandbox {
+        Sandbox(Arc::new(Mutex::new(Carrier::new(self))))
+    }
+}
