@@ -1,0 +1,97 @@
+use std::{collections::BTreeMap, fmt};
+
+use crate::{Country, PostalCode};
+
+/// Where a parcel goes. Every part is optional, because the carrier decides which it needs.
+///
+/// `Debug` shows which parts are set, never their text.
+///
+/// ```
+/// use shiponce_domain::{Address, AddressField, Country, PostalCode};
+///
+/// let to = Address::new()
+///     .with_postal_code(PostalCode::parse(Country::JP, "530-0001")?)
+///     .with(AddressField::City, "大阪市北区");
+/// assert_eq!(to.get(AddressField::City), Some("大阪市北区"));
+/// # Ok::<(), shiponce_domain::InvalidInput>(())
+/// ```
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Address {
+    country: Option<Country>,
+    postal_code: Option<PostalCode>,
+    text: BTreeMap<AddressField, String>,
+}
+
+/// The parts of an [`Address`] that are free text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum AddressField {
+    /// The recipient.
+    Name,
+    /// The recipient's phone number.
+    Phone,
+    /// The state, province or prefecture.
+    Region,
+    /// The city, ward or town.
+    City,
+    /// The street and number.
+    Line1,
+    /// The building and room.
+    Line2,
+}
+
+impl Address {
+    /// An address with no parts.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a part to exactly `text`. Blank text clears it, as an empty form field would.
+    #[must_use]
+    pub fn with(mut self, field: AddressField, text: impl Into<String>) -> Self {
+        let text = text.into();
+        if text.trim().is_empty() {
+            self.text.remove(&field);
+        } else {
+            self.text.insert(field, text);
+        }
+        self
+    }
+
+    /// Sets the country.
+    #[must_use]
+    pub fn with_country(self, country: Country) -> Self {
+        Self { country: Some(country), ..self }
+    }
+
+    /// Sets the postal code.
+    #[must_use]
+    pub fn with_postal_code(self, postal_code: PostalCode) -> Self {
+        Self { postal_code: Some(postal_code), ..self }
+    }
+
+    /// A part's text.
+    pub fn get(&self, field: AddressField) -> Option<&str> {
+        self.text.get(&field).map(String::as_str)
+    }
+
+    /// The country. Without one, a gateway assumes its home country.
+    pub fn country(&self) -> Option<Country> {
+        self.country
+    }
+
+    /// The postal code.
+    pub fn postal_code(&self) -> Option<&PostalCode> {
+        self.postal_code.as_ref()
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Address")
+            .field("country", &self.country)
+            .field("has_postal_code", &self.postal_code.is_some())
+            .field("has", &self.text.keys())
+            .finish()
+    }
+}

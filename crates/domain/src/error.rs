@@ -1,0 +1,168 @@
+use std::{error::Error, fmt, time::Duration};
+
+/// Why a call to the carrier failed. The enum is closed on purpose: callers handle all three.
+///
+/// The variant says what to do next. [`may_have_booked`](Self::may_have_booked) says, separately,
+/// whether a shipment could exist all the same.
+#[derive(Debug)]
+pub enum ShippingError {
+    /// The same request may succeed later.
+    TemporarilyUnavailable(Failure),
+    /// The carrier asks for a pause.
+    RateLimited(RateLimit),
+    /// Repeating the request would not help.
+    RequestRejected(Failure),
+}
+
+impl ShippingError {
+    /// The cause.
+    pub fn failure(&self) -> &Failure {
+        match self {
+            Self::TemporarilyUnavailable(failure) | Self::RequestRejected(failure) => failure,
+            Self::RateLimited(limit) => &limit.failure,
+        }
+    }
+
+    /// Whether the carrier may have acted on the request. `false` is a certainty.
+    pub fn may_have_booked(&self) -> bool {
+        self.failure().may_have_booked
+    }
+
+    /// The least time that the carrier wants before the next request.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.failure().retry_after
+    }
+}
+
+impl fmt::Display for ShippingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let class = match self {
+            Self::TemporarilyUnavailable(_) => "temporarily unavailable",
+            Self::RateLimited(_) => "rate limited",
+            Self::RequestRejected(_) => "request rejected",
+        };
+        write!(f, "{class}: {}", self.failure().reason)
+    }
+}
+
+impl Error for ShippingError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.failure().source.as_deref().map(|source| source as _)
+    }
+}
+
+/// The carrier's request for a pause. It did not act on the request.
+#[derive(Debug)]
+pub struct RateLimit {
+    wait: Duration,
+    failure: Failure,
+}
+
+impl RateLimit {
+    /// A pause of `wait`, for that cause.
+    pub fn new(wait: Duration, cause: Failure) -> Self {
+        Self { wait, failure: cause.not_booked().with_retry_after(wait) }
+    }
+
+    /// How long to wait.
+    pub fn wait(&self) -> Duration {
+        self.wait
+    }
+}
+
+/// What happened in a failed call.
+pub struct Failure {
+    reason: String,
+    may_have_booked: bool,
+    is_malformed_answer: bool,
+    status: Option<u16>,
+    retry_after: Option<Duration>,
+    carrier_message: Option<Box<str>>,
+    source: Option<Box<dyn Error + Send + Sync>>,
+}
+
+impl Failure {
+    /// A failure after which the carrier may have booked. The reason is logged, so it must hold no
+    /// secret and no personal data.
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self {
+            reason: reason.into(),
+            may_have_booked: true,
+            is_malformed_answer: false,
+            status: None,
+            retry_after: None,
+            carrier_message: None,
+            source: None,
+        }
+    }
+
+    /// States that the carrier certainly did not book.
+    #[must_use]
+    pub fn not_booked(self) -> Self {
+        Self { may_have_booked: false, ..self }
+    }
+
+    /// States that the carrier reported success with a body that could not be used.
+    #[must_use]
+    pub fn malformed_answer(self) -> Self {
+        Self { is_malformed_answer: true, ..self }
+    }
+
+    /// Adds the answer's HTTP status.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Adds the least time that the carrier wants before the next request.
+    #[must_use]
+    pub fn with_retry_after(self, wait: impl Into<Option<Duration>>) -> Self {
+        Self { retry_after: wait.into(), ..self }
+    }
+
+    /// Adds the carrier's own words.
+    #[must_use]
+    pub fn with_carrier_message(self, message: impl Into<Option<String>>) -> Self {
+        Self { carrier_message: message.into().map(Into::into), ..self }
+    }
+
+    /// Adds the underlying error.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { source: Some(source.into()), ..self }
+    }
+
+    /// What happened, in words that are safe to log.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// Whether the carrier reported success with a body that could not be used. Its API may have
+    /// changed, so this deserves an error in the log.
+    pub fn is_malformed_answer(&self) -> bool {
+        self.is_malformed_answer
+    }
+
+    /// The answer's HTTP status, if there was an answer.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// The carrier's own words. They may quote the address: show them to an operator, but do not
+    /// log them. `Debug` and `Display` leave them out.
+    pub fn carrier_message(&self) -> Option<&str> {
+        self.carrier_message.as_deref()
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Failure")
+            .field("reason", &self.reason)
+            .field("may_have_booked", &self.may_have_booked)
+            .field("status", &self.status)
+            .field("retry_after", &self.retry_after)
+            .field("source", &self.source)
+            .finish_non_exhaustive()
+    }
+}

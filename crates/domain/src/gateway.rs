@@ -1,0 +1,114 @@
+use std::{fmt, str::FromStr};
+
+use crate::{
+    Address, Country, InvalidInput, Money, Parcel, PostalCode, PreparedShipment, Shipment,
+    ShipmentRequest, ShippingError,
+};
+
+/// A shipping carrier. Implement it under [`macro@crate::async_trait`].
+///
+/// Every `async` method sends at most one request, never retries, and returns within a deadline.
+/// Retrying is the caller's job, so that attempts never multiply.
+#[crate::async_trait]
+pub trait ShippingGateway: Send + Sync {
+    /// The country that an address without one is in.
+    fn home_country(&self) -> Country;
+
+    /// The cheapest fee for the usual parcel to a postal code in the home country.
+    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Money, ShippingError>;
+
+    /// Checks, without I/O, that [`quote_rates`](Self::quote_rates) has what it needs.
+    ///
+    /// # Errors
+    ///
+    /// When the carrier needs a field that is missing.
+    fn check_quote(&self, to: &Address, parcel: &Parcel) -> Result<(), InvalidInput>;
+
+    /// Every rate on offer, cheapest first. There may be none.
+    async fn quote_rates(&self, to: &Address, parcel: &Parcel) -> Result<Vec<Rate>, ShippingError>;
+
+    /// Fixes, without I/O, the bytes that every send of this request will have.
+    ///
+    /// # Errors
+    ///
+    /// When the carrier needs a field that is missing, or cannot take one that is given.
+    fn prepare_shipment(&self, request: &ShipmentRequest)
+    -> Result<PreparedShipment, InvalidInput>;
+
+    /// Asks the carrier to book the shipment.
+    async fn request_shipment(
+        &self,
+        shipment: &PreparedShipment,
+    ) -> Result<Shipment, ShippingError>;
+
+    /// Asks whether the carrier has booked it. `None` proves nothing: an earlier request may still
+    /// be running.
+    async fn look_up_shipment(
+        &self,
+        shipment: &PreparedShipment,
+    ) -> Result<Option<Shipment>, ShippingError>;
+}
+
+/// The price of one of the carrier's services.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rate {
+    service: String,
+    price: Money,
+}
+
+impl Rate {
+    /// The price of `service`.
+    pub fn new(service: impl Into<String>, price: Money) -> Self {
+        Self { service: service.into(), price }
+    }
+
+    /// The carrier's name for the service.
+    pub fn service(&self) -> &str {
+        &self.service
+    }
+
+    /// The whole price.
+    pub fn price(&self) -> Money {
+        self.price
+    }
+}
+
+/// What to do when nobody knows whether the carrier booked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OnDoubt {
+    /// Send the same key and bytes again while the carrier remembers the key.
+    Resend,
+    /// Never send again; ask the carrier whether it booked.
+    Lookup,
+    /// Stop and wait for an operator.
+    Hold,
+}
+
+impl OnDoubt {
+    /// The policy's name in settings and profiles.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Resend => "resend",
+            Self::Lookup => "lookup",
+            Self::Hold => "hold",
+        }
+    }
+}
+
+impl FromStr for OnDoubt {
+    type Err = InvalidInput;
+
+    fn from_str(name: &str) -> Result<Self, InvalidInput> {
+        [Self::Resend, Self::Lookup, Self::Hold]
+            .into_iter()
+            .find(|policy| policy.as_str().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| InvalidInput::new("on_doubt", "must be resend, lookup or hold"))
+    }
+}
+
+impl fmt::Display for OnDoubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}

@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+mod address;
+mod country;
+mod error;
+mod gateway;
+mod invalid;
+mod money;
+mod order;
+mod parcel;
+mod postal_code;
+mod shipment;
+
+pub use address::{Address, AddressField};
+pub use async_trait::async_trait;
+pub use country::Country;
+pub use error::{Failure, RateLimit, ShippingError};
+pub use gateway::{OnDoubt, Rate, ShippingGateway};
+pub use invalid::InvalidInput;
+pub use money::{Currency, Money, MoneyError};
+pub use order::{IdempotencyKey, OrderId};
+pub use parcel::{Dimension, Parcel};
+pub use postal_code::PostalCode;
+pub use rust_decimal::Decimal;
+pub use shipment::{PreparedShipment, Shipment, ShipmentRequest};

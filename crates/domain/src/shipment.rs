@@ -1,0 +1,121 @@
+use std::fmt;
+
+use crate::{Address, IdempotencyKey, InvalidInput, Parcel};
+
+/// An order to be shipped under one key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ShipmentRequest {
+    key: IdempotencyKey,
+    to: Option<Address>,
+    parcel: Option<Parcel>,
+}
+
+impl ShipmentRequest {
+    /// A request that names only the order.
+    pub fn new(key: IdempotencyKey) -> Self {
+        Self { key, to: None, parcel: None }
+    }
+
+    /// Sets the destination.
+    #[must_use]
+    pub fn with_to(self, to: impl Into<Option<Address>>) -> Self {
+        Self { to: to.into(), ..self }
+    }
+
+    /// Sets the parcel.
+    #[must_use]
+    pub fn with_parcel(self, parcel: impl Into<Option<Parcel>>) -> Self {
+        Self { parcel: parcel.into(), ..self }
+    }
+
+    /// The key, which also names the order.
+    pub fn key(&self) -> &IdempotencyKey {
+        &self.key
+    }
+
+    /// The destination.
+    pub fn to(&self) -> Option<&Address> {
+        self.to.as_ref()
+    }
+
+    /// The parcel.
+    pub fn parcel(&self) -> Option<&Parcel> {
+        self.parcel.as_ref()
+    }
+}
+
+/// A [`ShipmentRequest`] as its gateway will send it, without credentials.
+///
+/// Store it before the first send and use it for every later one: the carrier then sees the same
+/// bytes, whatever happens to the date or the settings. Only the gateway that made it can read it.
+/// It holds the address, so `Debug` hides it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct PreparedShipment(String);
+
+impl PreparedShipment {
+    /// Wraps a gateway's encoding, or restores one that was stored.
+    pub fn new(encoded: impl Into<String>) -> Self {
+        Self(encoded.into())
+    }
+
+    /// The text to store.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for PreparedShipment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PreparedShipment").finish_non_exhaustive()
+    }
+}
+
+/// A shipment that the carrier has booked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Shipment {
+    id: String,
+    tracking_number: Option<String>,
+    label_url: Option<String>,
+}
+
+impl Shipment {
+    /// A shipment with the carrier's id.
+    ///
+    /// # Errors
+    ///
+    /// When the id is blank.
+    pub fn new(id: impl Into<String>) -> Result<Self, InvalidInput> {
+        let id = id.into();
+        if id.trim().is_empty() {
+            return Err(InvalidInput::new("shipment_id", "must not be empty"));
+        }
+        Ok(Self { id, tracking_number: None, label_url: None })
+    }
+
+    /// Sets the tracking number.
+    #[must_use]
+    pub fn with_tracking_number(self, tracking_number: impl Into<Option<String>>) -> Self {
+        Self { tracking_number: tracking_number.into(), ..self }
+    }
+
+    /// Sets where the label can be downloaded.
+    #[must_use]
+    pub fn with_label_url(self, label_url: impl Into<Option<String>>) -> Self {
+        Self { label_url: label_url.into(), ..self }
+    }
+
+    /// The carrier's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tracking number.
+    pub fn tracking_number(&self) -> Option<&str> {
+        self.tracking_number.as_deref()
+    }
+
+    /// Where the label can be downloaded, exactly as the carrier wrote it.
+    pub fn label_url(&self) -> Option<&str> {
+        self.label_url.as_deref()
+    }
+}
