@@ -1,0 +1,148 @@
+use std::{fmt, time::Duration};
+
+use reqwest::{ClientBuilder, Request, Response};
+use secrecy::SecretString;
+use tower::Service;
+use url::{Host, Url};
+
+use crate::{
+    ConfigError, HttpShippingGateway, Profile,
+    credentials::Credentials,
+    gateway::Line,
+    transport::{self, Transport},
+};
+
+type Production = Box<dyn Fn() -> ClientBuilder + Send + Sync>;
+
+/// Sets up an [`HttpShippingGateway`]. What it is not told comes from the profile.
+#[must_use = "call build()"]
+pub struct GatewayBuilder {
+    profile: Profile,
+    token: SecretString,
+    base_url: Option<String>,
+    allow_http: bool,
+    transport: Option<Box<dyn Fn(Production) -> Transport + Send + Sync>>,
+}
+
+impl GatewayBuilder {
+    pub(crate) fn new(profile: Profile, token: SecretString) -> Self {
+        Self { profile, token, base_url: None, allow_http: false, transport: None }
+    }
+
+    /// Where the carrier's API is. The profile's paths go below any path in it.
+    pub fn base_url(self, url: impl Into<String>) -> Self {
+        Self { base_url: Some(url.into()), ..self }
+    }
+
+    /// Permits plain `http` beyond loopback, which exposes the token and the addresses.
+    pub fn allow_http(self, allow_http: bool) -> Self {
+        Self { allow_http, ..self }
+    }
+
+    /// The total deadline of a quote, its body included.
+    pub fn quote_timeout(mut self, timeout: Duration) -> Self {
+        self.profile.timeouts.quote = timeout;
+        self
+    }
+
+    /// The total deadline of a shipment request or a look-up.
+    pub fn shipment_timeout(mut self, timeout: Duration) -> Self {
+        self.profile.timeouts.shipment = timeout;
+        self
+    }
+
+    /// Sends through `service` instead of the network. It must send each request once, follow no
+    /// redirect, and honour the request's timeout.
+    pub fn transport<S>(self, service: S) -> Self
+    where
+        S: Service<Request, Response = Response, Error = reqwest::Error, Future: Send>,
+        S: Clone + Send + Sync + 'static,
+    {
+        self.transport_like(move |_| service.clone())
+    }
+
+    /// As [`transport`](Self::transport), for a service that should behave like the production
+    /// client. `make` gets a function that returns that client's builder, once for quotes and once
+    /// for shipments, because their connect timeouts differ.
+    pub fn transport_like<S>(
+        self,
+        make: impl Fn(Box<dyn Fn() -> ClientBuilder + Send + Sync>) -> S + Send + Sync + 'static,
+    ) -> Self
+    where
+        S: Service<Request, Response = Response, Error = reqwest::Error, Future: Send>,
+        S: Clone + Send + Sync + 'static,
+    {
+        Self { transport: Some(Box::new(move |client| Transport::new(make(client)))), ..self }
+    }
+
+    /// The gateway.
+    ///
+    /// # Errors
+    ///
+    /// When the base URL, the token or a timeout cannot be used, or TLS cannot be set up.
+    pub fn build(self) -> Result<HttpShippingGateway, ConfigError> {
+        let refuse = |cause: String| ConfigError::new("base_url", cause);
+        let base_url = match &self.base_url {
+            Some(url) => parse_base_url(url).map_err(refuse)?,
+            None => self.profile.base_url.clone().ok_or_else(|| {
+                refuse(format!("is required, because the profile {} has none", self.profile.name()))
+            })?,
+        };
+        let is_loopback = match base_url.host() {
+            Some(Host::Ipv4(ip)) => ip.is_loopback(),
+            Some(Host::Ipv6(ip)) => ip.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        };
+        let is_plain = base_url.scheme() == "http";
+        if is_plain && !is_loopback && !self.allow_http {
+            return Err(refuse("must be https, because plain http would expose the token".into()));
+        }
+        let credentials = Credentials::new(&self.profile.auth, &self.token)?;
+
+        let line = |key, connect_timeout, timeout: Duration, largest_body| {
+            if timeout.is_zero() {
+                return Err(ConfigError::new(key, "must be more than 0"));
+            }
+            let client = move || transport::client(connect_timeout, is_loopback);
+            let transport = match &self.transport {
+                Some(make) => make(Box::new(client)),
+                // Without TLS there is no need for root certificates, which a host may lack.
+                None if is_plain && is_loopback => built(client().tls_certs_only([]))?,
+                None => built(client())?,
+            };
+            Ok(Line { transport, timeout, largest_body })
+        };
+        let timeouts = &self.profile.timeouts;
+        let quotes = line("quote_timeout", timeouts.quote_connect, timeouts.quote, 1 << 20)?;
+        let shipments =
+            line("shipment_timeout", timeouts.shipment_connect, timeouts.shipment, 8 << 20)?;
+        Ok(HttpShippingGateway { profile: self.profile, base_url, credentials, quotes, shipments })
+    }
+}
+
+fn built(client: ClientBuilder) -> Result<Transport, ConfigError> {
+    client.build().map(Transport::new).map_err(|error| {
+        let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
+        ConfigError::whole_file(format!("cannot set up the HTTP client: {cause}"))
+    })
+}
+
+pub(crate) fn parse_base_url(text: &str) -> Result<Url, String> {
+    let url =
+        Url::parse(text).map_err(|error| format!("must be a URL such as https://… ({error})"))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        Err("must start with https:// or http://".into())
+    } else if !url.username().is_empty() || url.password().is_some() {
+        Err("must not hold a user or password; the token is a setting of its own".into())
+    } else if url.query().is_some() || url.fragment().is_some() {
+        Err("must not have a query or a fragment".into())
+    } else {
+        Ok(url)
+    }
+}
+
+impl fmt::Debug for GatewayBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GatewayBuilder").field("profile", &self.profile).finish_non_exhaustive()
+    }
+}

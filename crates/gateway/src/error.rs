@@ -1,0 +1,44 @@
+use std::fmt;
+
+/// Why a profile or a gateway's settings were refused. It never holds a secret.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct ConfigError {
+    file: Option<String>,
+    key: Option<String>,
+    cause: String,
+}
+
+impl ConfigError {
+    pub(crate) fn new(key: impl Into<String>, cause: impl fmt::Display) -> Self {
+        Self { key: Some(key.into()), ..Self::whole_file(cause) }
+    }
+
+    pub(crate) fn whole_file(cause: impl fmt::Display) -> Self {
+        Self { file: None, key: None, cause: cause.to_string() }
+    }
+
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        Self { file: Some(file.into()), ..self }
+    }
+
+    /// The profile's key, such as `ship.path`, or the builder's setting: `base_url`, `token`,
+    /// `quote_timeout` or `shipment_timeout`.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// What is wrong.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        [&self.file, &self.key]
+            .into_iter()
+            .flatten()
+            .try_for_each(|place| write!(f, "{place}: "))?;
+        f.write_str(&self.cause)
+    }
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+mod answer;
+mod builder;
+mod classify;
+mod credentials;
+mod error;
+mod gateway;
+mod json;
+mod profile;
+mod request;
+mod retry_after;
+mod transport;
+
+pub use builder::GatewayBuilder;
+pub use error::ConfigError;
+pub use gateway::HttpShippingGateway;
+pub use profile::Profile;
+pub use shiponce_domain::{
+    Address, AddressField, Country, Currency, Decimal, Dimension, Failure, IdempotencyKey,
+    InvalidInput, Money, OnDoubt, OrderId, Parcel, PostalCode, PreparedShipment, Rate, RateLimit,
+    Shipment, ShipmentRequest, ShippingError, ShippingGateway,
+};

@@ -1,0 +1,118 @@
+//! The shape of a profile's TOML.
+
+use std::{fmt::Display, num::NonZeroU32, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Deserializer, de::Error};
+use shiponce_domain::Currency;
+use toml::{Table, Value};
+
+use super::reference::ReferenceRules;
+use crate::{
+    answer::{RatesShape, ShipmentShape},
+    classify::BodyRule,
+    credentials::Auth,
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ProfileFile {
+    pub(super) name: String,
+    pub(super) base_url: Option<String>,
+    pub(super) country: String,
+    #[serde(deserialize_with = "parsed")]
+    pub(super) currency: Currency,
+    pub(super) utc_offset: Option<String>,
+    pub(super) on_doubt: String,
+    #[serde(default, deserialize_with = "some_duration")]
+    pub(super) key_retention: Option<Duration>,
+    pub(super) quotes_per_minute: Option<NonZeroU32>,
+    pub(super) auth: Auth,
+    #[serde(default)]
+    pub(super) timeouts: Timeouts,
+    #[serde(default)]
+    pub(super) reference: ReferenceRules,
+    #[serde(default)]
+    pub(super) values: Table,
+    #[serde(default)]
+    pub(super) default_parcel: ParcelFile,
+    #[serde(default)]
+    pub(super) quote_address: AddressFile,
+    pub(super) quote: CallFile<RatesShape>,
+    pub(super) ship: CallFile<ShipmentShape>,
+    pub(super) lookup: Option<CallFile<ShipmentShape>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CallFile<A> {
+    pub(super) method: String,
+    pub(super) path: String,
+    #[serde(default)]
+    pub(super) query: Table,
+    #[serde(default)]
+    pub(super) headers: Table,
+    pub(super) body: Option<Value>,
+    #[serde(default)]
+    pub(super) temporary_statuses: Vec<u16>,
+    #[serde(default)]
+    pub(super) rules: Vec<BodyRule>,
+    pub(super) answer: A,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Timeouts {
+    #[serde(deserialize_with = "duration")]
+    pub(crate) quote: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub(crate) quote_connect: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub(crate) shipment: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub(crate) shipment_connect: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        let [quote_connect, quote, shipment_connect, shipment] =
+            [1, 2, 2, 5].map(Duration::from_secs);
+        Self { quote, quote_connect, shipment, shipment_connect }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ParcelFile {
+    pub(super) grams: Option<u32>,
+    pub(super) length_cm: Option<serde_json::Number>,
+    pub(super) width_cm: Option<serde_json::Number>,
+    pub(super) height_cm: Option<serde_json::Number>,
+    pub(super) description: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct AddressFile {
+    pub(super) name: String,
+    pub(super) phone: String,
+    pub(super) region: String,
+    pub(super) city: String,
+    pub(super) line1: String,
+    pub(super) line2: String,
+}
+
+fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<T, D::Error> {
+    String::deserialize(from)?.parse().map_err(Error::custom)
+}
+
+fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let duration =
+        Value::deserialize(from)?.as_str().and_then(|s| humantime::parse_duration(s).ok());
+    duration.filter(|duration| !duration.is_zero() && duration.as_secs() <= 366 * 86_400).ok_or_else(|| {
+        Error::custom("must be a duration in quotes, such as \"5s\" or \"24h\", above 0 and within a year")
+    })
+}
+
+fn some_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    duration(from).map(Some)
+}

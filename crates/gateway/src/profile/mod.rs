@@ -1,0 +1,150 @@
+//! Carrier profiles: TOML text (`source`) is parsed (`file`), then checked and compiled (`compile`).
+
+mod compile;
+mod facts;
+mod file;
+mod reference;
+mod request;
+mod source;
+mod template;
+
+use std::{fmt, num::NonZeroU32, path::Path, time::Duration};
+
+use shiponce_domain::{Address, Country, Currency, InvalidInput, OnDoubt, Parcel};
+use url::Url;
+
+pub(crate) use self::facts::Facts;
+use self::{file::Timeouts, reference::ReferenceRules, request::RequestTemplate};
+use crate::{
+    ConfigError,
+    answer::{RatesShape, ShipmentShape},
+    classify::CallRules,
+    credentials::Auth,
+};
+
+/// How to talk to one carrier: its requests, its answers and its guarantees. It holds no secret.
+///
+/// The repository's `docs/carriers.md` describes the TOML format.
+#[derive(Clone)]
+pub struct Profile {
+    name: String,
+    on_doubt: OnDoubt,
+    key_retention: Option<Duration>,
+    quotes_per_minute: Option<NonZeroU32>,
+    utc_offset: jiff::tz::Offset,
+    reference: ReferenceRules,
+    default_parcel: Parcel,
+    pub(crate) base_url: Option<Url>,
+    pub(crate) country: Country,
+    pub(crate) currency: Currency,
+    pub(crate) auth: Auth,
+    pub(crate) timeouts: Timeouts,
+    pub(crate) quote_address: Address,
+    pub(crate) quote: Call<RatesShape>,
+    pub(crate) ship: Call<ShipmentShape>,
+    pub(crate) lookup: Option<Call<ShipmentShape>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Call<A> {
+    pub(crate) request: RequestTemplate,
+    pub(crate) rules: CallRules,
+    pub(crate) answer: A,
+}
+
+impl Profile {
+    /// The names of the bundled profiles.
+    pub fn bundled_names() -> impl Iterator<Item = &'static str> {
+        source::BUNDLED.iter().map(|bundled| bundled.name)
+    }
+
+    /// A bundled profile. Only `standard` is complete; a shop extends the others in a file.
+    ///
+    /// # Errors
+    ///
+    /// When there is none of that name, or it needs a shop's values.
+    pub fn bundled(name: &str) -> Result<Self, ConfigError> {
+        Self::parse(source::bundled(name).map_err(ConfigError::whole_file)?.profile, name)
+    }
+
+    /// A commented file that extends a bundled profile, for a shop to fill in.
+    pub fn starter(name: &str) -> Option<&'static str> {
+        source::bundled(name).ok().map(|bundled| bundled.starter)
+    }
+
+    /// Reads a profile from a UTF-8 file.
+    ///
+    /// # Errors
+    ///
+    /// When it cannot be read or is not valid. The error names the file, the key and the cause.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let file = path.as_ref().display().to_string();
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            ConfigError::whole_file(format!("cannot be read: {error}")).in_file(&file)
+        })?;
+        Self::parse(&text, &file)
+    }
+
+    /// Reads a profile from its text. Errors call it `file`.
+    ///
+    /// # Errors
+    ///
+    /// When it is not valid.
+    pub fn parse(text: &str, file: &str) -> Result<Self, ConfigError> {
+        source::read(text).and_then(compile::compile).map_err(|error| error.in_file(file))
+    }
+
+    /// The carrier's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What to do when nobody knows whether the carrier booked.
+    pub fn on_doubt(&self) -> OnDoubt {
+        self.on_doubt
+    }
+
+    /// Checks that the carrier has what `policy` relies on.
+    ///
+    /// # Errors
+    ///
+    /// For `resend` without an idempotency key, and `lookup` without a look-up call.
+    pub fn supports(&self, policy: OnDoubt) -> Result<(), InvalidInput> {
+        let cause = match policy {
+            OnDoubt::Resend if self.key_retention.is_none() => {
+                "resend could ship twice, because the profile has no idempotency key"
+            }
+            OnDoubt::Lookup if self.lookup.is_none() => {
+                "lookup needs a profile with a [lookup] call"
+            }
+            _ => return Ok(()),
+        };
+        Err(InvalidInput::new("on_doubt", cause))
+    }
+
+    /// How long the carrier remembers an idempotency key, if it takes one.
+    pub fn key_retention(&self) -> Option<Duration> {
+        self.key_retention
+    }
+
+    /// The most quotes that a caller should ask for in a minute. The gateway does not count them.
+    pub fn quotes_per_minute(&self) -> Option<NonZeroU32> {
+        self.quotes_per_minute
+    }
+
+    /// The total deadline of a quote.
+    pub fn quote_timeout(&self) -> Duration {
+        self.timeouts.quote
+    }
+
+    /// The total deadline of a shipment request or a look-up.
+    pub fn shipment_timeout(&self) -> Duration {
+        self.timeouts.shipment
+    }
+}
+
+impl fmt::Debug for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profile").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,56 @@
+//! The names by which a carrier knows an order.
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use shiponce_domain::{IdempotencyKey, InvalidInput};
+
+use crate::ConfigError;
+
+/// A shortened reference ends in a space, 16 hex digits, a space and a key's number.
+const LONGEST_ENDING: usize = 1 + 16 + 1 + 10;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ReferenceRules {
+    prefix: String,
+    max_length: Option<usize>,
+}
+
+impl ReferenceRules {
+    pub(super) fn checked(self) -> Result<Self, ConfigError> {
+        if !self.prefix.bytes().all(|byte| byte.is_ascii_graphic()) {
+            Err(ConfigError::new("reference.prefix", "must be printable ASCII without spaces"))
+        } else if self.max_length.is_some_and(|longest| longest <= self.prefix.len()) {
+            Err(ConfigError::new("reference.max_length", "leaves no room for an order id"))
+        } else {
+            Ok(self)
+        }
+    }
+
+    pub(super) fn order_id(&self, key: &IdempotencyKey) -> String {
+        format!("{}{}", self.prefix, key.order_id())
+    }
+
+    pub(super) fn idempotency_key(&self, key: &IdempotencyKey) -> String {
+        key.to_string().replacen(':', &format!(":{}", self.prefix), 1)
+    }
+
+    /// The order id for its first key, and `<id> <n>` for later ones. No order id has a space, so
+    /// two keys never share a reference.
+    pub(super) fn reference(&self, key: &IdempotencyKey) -> Result<String, InvalidInput> {
+        let (id, number) = (self.order_id(key), key.number());
+        let longest = self.max_length.unwrap_or(usize::MAX);
+        let whole = if number.get() == 1 { id.clone() } else { format!("{id} {number}") };
+        if whole.len() <= longest {
+            return Ok(whole);
+        }
+        if id.len() > longest || longest <= LONGEST_ENDING {
+            let room = longest.saturating_sub(whole.len() - key.order_id().as_str().len());
+            let cause = format!("must be at most {room} characters long for this carrier");
+            return Err(InvalidInput::new("order_id", cause));
+        }
+        // An order that was accepted must stay retryable, so its id gives way to a digest.
+        let digest: String = Sha256::digest(&id)[..8].iter().map(|b| format!("{b:02x}")).collect();
+        Ok(format!("{id:.0$} {digest} {number}", longest - LONGEST_ENDING))
+    }
+}

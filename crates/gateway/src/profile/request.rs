@@ -1,0 +1,145 @@
+//! The template of a whole request.
+
+use reqwest::header::{self, HeaderName, HeaderValue};
+use shiponce_domain::InvalidInput;
+
+use super::{
+    facts::Facts,
+    file::CallFile,
+    template::{Compiler, Filler, Template},
+};
+use crate::{ConfigError, request::Rendered};
+
+#[derive(Clone)]
+pub(crate) struct RequestTemplate {
+    method: String,
+    path: Vec<Template>,
+    query: Vec<(String, Template)>,
+    headers: Vec<(String, Template)>,
+    body: Option<Template>,
+}
+
+impl RequestTemplate {
+    pub(super) fn compile<A>(
+        call: &str,
+        file: &CallFile<A>,
+        compiler: &mut Compiler<'_>,
+    ) -> Result<Self, ConfigError> {
+        let refuse = |key: &str, cause: &str| ConfigError::new(format!("{call}.{key}"), cause);
+        let method = file.method.to_ascii_uppercase();
+        if !["GET", "POST", "PUT", "PATCH"].contains(&method.as_str()) {
+            return Err(refuse("method", "must be GET, POST, PUT or PATCH"));
+        }
+        if !file.path.starts_with('/') || file.path.contains(['?', '#']) {
+            return Err(refuse(
+                "path",
+                "must start with / and have no ? or #; parameters go in `query`",
+            ));
+        }
+        if file.path.split('/').any(is_dots) {
+            return Err(refuse("path", "must stay below the base URL, without . or .."));
+        }
+        let reserved = [
+            header::AUTHORIZATION,
+            header::HOST,
+            header::CONTENT_LENGTH,
+            header::TRANSFER_ENCODING,
+        ];
+        for (name, value) in &file.headers {
+            let cause = match name.parse::<HeaderName>() {
+                Ok(name) if name == compiler.auth_header || reserved.contains(&name) => {
+                    "is set by the gateway; a secret never belongs in a profile"
+                }
+                Ok(_) if value.as_str().is_some_and(|text| !fits_a_header(text)) => {
+                    "has a line break"
+                }
+                Ok(_) => continue,
+                Err(_) => "is not a header name",
+            };
+            return Err(refuse(&format!("headers.{name}"), cause));
+        }
+
+        let path = file.path.split('/').skip(1).map(|segment| compiler.string(segment));
+        let path = path.collect::<Result<_, _>>().map_err(|cause| refuse("path", &cause))?;
+        let mut pairs = |key: &str, table: &toml::Table| {
+            let pairs = table.iter().map(|(name, value)| {
+                if value.is_table() || value.is_array() {
+                    return Err(refuse(
+                        &format!("{key}.{name}"),
+                        "must be text, a number or a boolean",
+                    ));
+                }
+                Ok((name.clone(), compiler.compile(&format!("{call}.{key}.{name}"), value)?))
+            });
+            pairs.collect::<Result<_, _>>()
+        };
+        let (query, headers) = (pairs("query", &file.query)?, pairs("headers", &file.headers)?);
+        let body = file.body.as_ref().map(|body| compiler.compile(&format!("{call}.body"), body));
+        Ok(Self { method, path, query, headers, body: body.transpose()? })
+    }
+
+    pub(crate) fn render(&self, facts: &Facts<'_>) -> Result<Rendered, InvalidInput> {
+        let mut filler = Filler { facts, lacking: Vec::new() };
+        let rendered = self.fill(&mut filler)?;
+        match filler.lacking.as_slice() {
+            [] => Ok(rendered),
+            [field] => Err(InvalidInput::new(*field, "is required by this carrier")),
+            [field, others @ ..] => {
+                let cause =
+                    format!("is required by this carrier, along with {}", others.join(", "));
+                Err(InvalidInput::new(*field, cause))
+            }
+        }
+    }
+
+    /// The fields that rendering would need beyond `facts`.
+    pub(super) fn lacking(&self, facts: &Facts<'_>) -> Vec<&'static str> {
+        let mut filler = Filler { facts, lacking: Vec::new() };
+        drop(self.fill(&mut filler));
+        filler.lacking
+    }
+
+    fn fill(&self, filler: &mut Filler<'_>) -> Result<Rendered, InvalidInput> {
+        let path = self.path.iter().map(|segment| match filler.text(segment)? {
+            Some(text) if is_dots(&text) => Err(unfit(segment, "cannot be . or .. in a URL")),
+            text => Ok(text.unwrap_or_default()),
+        });
+        let path = path.collect::<Result<_, _>>()?;
+        let mut pairs = |templates: &[(String, Template)], fits: fn(&str) -> bool| {
+            let pairs = templates.iter().map(|(name, template)| match filler.text(template)? {
+                Some(text) if !fits(&text) => {
+                    Err(unfit(template, "cannot have control characters in a header"))
+                }
+                text => Ok(text.map(|text| (name.clone(), text))),
+            });
+            pairs.filter_map(Result::transpose).collect::<Result<_, _>>()
+        };
+        let (query, headers) =
+            (pairs(&self.query, |_| true)?, pairs(&self.headers, fits_a_header)?);
+        let body = self.body.as_ref().map(|body| filler.value(body)).transpose()?.flatten();
+        let body = body.map(|body| body.to_string());
+        Ok(Rendered { method: self.method.clone(), path, query, headers, body })
+    }
+}
+
+fn is_dots(segment: &str) -> bool {
+    // A URL parser drops tabs and line breaks before it looks for dots.
+    matches!(segment.replace(['\t', '\r', '\n'], "").as_str(), "." | "..")
+}
+
+fn fits_a_header(text: &str) -> bool {
+    HeaderValue::from_str(text).is_ok()
+}
+
+/// Blames the first field that the template takes from the order.
+fn unfit(template: &Template, cause: &str) -> InvalidInput {
+    let pieces = match template {
+        Template::Text(pieces) => pieces.as_slice(),
+        single => std::slice::from_ref(single),
+    };
+    let field = pieces.iter().find_map(|piece| match piece {
+        Template::Slot { variable, .. } => Some(variable.field()),
+        _ => None,
+    });
+    InvalidInput::new(field.unwrap_or("profile"), cause)
+}

@@ -1,0 +1,93 @@
+//! From TOML text to one table, with the profile that it extends merged in.
+
+use toml::{Table, Value};
+
+use crate::ConfigError;
+
+pub(super) struct Bundled {
+    pub(super) name: &'static str,
+    pub(super) profile: &'static str,
+    pub(super) starter: &'static str,
+}
+
+macro_rules! bundle {
+    ($($name:literal),*) => {
+        &[$(Bundled {
+            name: $name,
+            profile: include_str!(concat!("../../profiles/", $name, ".toml")),
+            starter: include_str!(concat!("../../profiles/starters/", $name, ".toml")),
+        }),*]
+    };
+}
+
+pub(super) const BUNDLED: &[Bundled] = bundle!("standard", "shipengine", "shipandco");
+
+pub(super) fn bundled(name: &str) -> Result<&'static Bundled, String> {
+    BUNDLED.iter().find(|bundled| bundled.name == name).ok_or_else(|| {
+        let names: Vec<_> = BUNDLED.iter().map(|bundled| bundled.name).collect();
+        format!("no bundled profile is called {name:?}; there are {}", names.join(", "))
+    })
+}
+
+pub(super) struct Source {
+    pub(super) merged: Table,
+    /// The `values.…` keys that this file sets itself.
+    pub(super) own_values: Vec<String>,
+}
+
+pub(super) fn read(text: &str) -> Result<Source, ConfigError> {
+    let mut own = parse(text)?;
+    let mut own_values = Vec::new();
+    if let Some(values) = own.get("values") {
+        leaves("values".into(), values, &mut own_values);
+    }
+    let mut merged = match own.remove("extends") {
+        None => Table::new(),
+        Some(Value::String(name)) => {
+            parse(bundled(&name).map_err(|cause| ConfigError::new("extends", cause))?.profile)?
+        }
+        Some(_) => return Err(ConfigError::new("extends", "must be a bundled profile's name")),
+    };
+    // One scheme's keys mean nothing to another.
+    if own.get("auth").is_some_and(|auth| auth.get("kind").is_some()) {
+        merged.remove("auth");
+    }
+    merge(&mut merged, own, "")?;
+    Ok(Source { merged, own_values })
+}
+
+fn parse(text: &str) -> Result<Table, ConfigError> {
+    text.parse().map_err(|error: toml::de::Error| {
+        // The error's own text quotes the line, where a token may have been pasted by mistake.
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        ConfigError::new(format!("line {}", before.matches('\n').count() + 1), error.message())
+    })
+}
+
+/// Tables merge key by key; anything else replaces what it inherits.
+fn merge(base: &mut Table, own: Table, parent: &str) -> Result<(), ConfigError> {
+    for (key, value) in own {
+        let path = format!("{parent}{key}");
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(base)), Value::Table(own)) => merge(base, own, &format!("{path}."))?,
+            // Nothing else would notice a postal code written as a number, or "false" in quotes.
+            (Some(base), value) if path.starts_with("values") && !base.same_type(&value) => {
+                let hint = if base.is_str() { ", so put it in quotes" } else { "" };
+                let (expected, found) = (base.type_str(), value.type_str());
+                return Err(ConfigError::new(
+                    path,
+                    format!("expected {expected}, found {found}{hint}"),
+                ));
+            }
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+    Ok(())
+}
+
+fn leaves(path: String, value: &Value, found: &mut Vec<String>) {
+    match value.as_table() {
+        Some(table) => table.iter().for_each(|(key, v)| leaves(format!("{path}.{key}"), v, found)),
+        None => found.push(path),
+    }
+}

@@ -1,0 +1,60 @@
+//! One request out, one answer in.
+
+use std::time::Duration;
+
+use reqwest::{ClientBuilder, Request, Response, StatusCode, redirect, retry};
+use tower::{ServiceExt, util::BoxCloneSyncService};
+
+use crate::retry_after;
+
+pub(crate) type Transport = BoxCloneSyncService<Request, Response, reqwest::Error>;
+
+/// What came back, before it is classified.
+pub(crate) struct Answer {
+    pub(crate) status: StatusCode,
+    pub(crate) retry_after: Option<Duration>,
+    pub(crate) body: Result<Vec<u8>, Unreadable>,
+}
+
+pub(crate) enum Unreadable {
+    TooLarge,
+    Cut(reqwest::Error),
+}
+
+/// The production client. Each setting turns off a default that would break "one request per call"
+/// or the size limit.
+pub(crate) fn client(connect_timeout: Duration, is_loopback: bool) -> ClientBuilder {
+    let builder = reqwest::Client::builder()
+        .connect_timeout(connect_timeout)
+        .retry(retry::never())
+        .redirect(redirect::Policy::none())
+        .no_gzip()
+        .no_brotli()
+        .no_deflate()
+        .no_zstd()
+        // A request that crosses the server's close of an idle connection is in doubt for nothing.
+        // Servers commonly close after 5 s.
+        .pool_idle_timeout(Duration::from_secs(4));
+    if is_loopback { builder.no_proxy() } else { builder }
+}
+
+pub(crate) async fn exchange(
+    transport: &Transport,
+    request: Request,
+    largest_body: usize,
+) -> reqwest::Result<Answer> {
+    let response = transport.clone().oneshot(request).await?;
+    let (status, retry_after) = (response.status(), retry_after::read(response.headers()));
+    Ok(Answer { status, retry_after, body: read(response, largest_body).await })
+}
+
+async fn read(mut response: Response, largest: usize) -> Result<Vec<u8>, Unreadable> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(Unreadable::Cut)? {
+        if body.len() + chunk.len() > largest {
+            return Err(Unreadable::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}

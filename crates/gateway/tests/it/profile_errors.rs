@@ -1,0 +1,68 @@
+use shiponce_gateway::Profile;
+
+use crate::{SHIPANDCO, SHIPENGINE, STANDARD};
+
+#[track_caller]
+fn assert_refused(text: &str, expected: &str) {
+    let error = Profile::parse(text, "shop.toml").unwrap_err().to_string();
+    assert!(error.starts_with(&format!("shop.toml: {expected}")), "{text}\ngave: {error}");
+}
+
+#[test]
+fn a_bad_profile_is_refused_with_the_file_the_key_and_the_cause() {
+    for (line, expected) in [
+        ("tokn = 'x'", "tokn: unknown field"),
+        ("auth.token = 'x'", "auth: unknown field `token`"),
+        ("ship.answer.label = '/x'", "ship.answer.label: unknown field"),
+        ("values.acount = 'x'", "values.acount: unknown key"),
+        ("base_url = \"C:\\x\"", "line 2: "),
+        ("base_url = 'carrier'", "base_url: must be a URL"),
+        ("currency = 'YEN'", "currency: not an ISO 4217"),
+        ("country = 'Japan'", "country: must be a two-letter"),
+        ("utc_offset = 'JST'", "utc_offset: must look like"),
+        ("on_doubt = 'retry'", "on_doubt: must be resend, lookup or hold"),
+        ("timeouts.quote = 2", "timeouts.quote: must be a duration"),
+        ("default_parcel.width_cm = -1", "default_parcel.width_cm: must be more than 0"),
+        ("reference.prefix = 'a b'", "reference.prefix: must be printable"),
+        ("ship.method = 'DELETE'", "ship.method: must be"),
+        ("ship.path = '/x?y=1'", "ship.path: must start with /"),
+        ("ship.path = '/../x'", "ship.path: must stay below"),
+        ("ship.body.x = ['{to.zip}']", "ship.body.x[0]: {to.zip} is no variable"),
+        ("ship.body.x = '{order_id'", "ship.body.x: has an unmatched brace"),
+        ("ship.body.x = '{values.account}'", "values.account: must be filled in"),
+        ("ship.headers.Authorization = 'x'", "ship.headers.Authorization: is set by the gateway"),
+        ("ship.headers.Idempotency-Key = 'fixed'", "key_retention: is set, but"),
+        ("ship.answer.id = 'id'", "ship.answer.id: must be a JSON pointer"),
+        ("ship.temporary_statuses = [200]", "ship.temporary_statuses: must be"),
+        (
+            "ship.rules = [{ status = 429, when = { at = '' }, then = 'rejected' }]",
+            "ship.rules[0].status: 429 always",
+        ),
+        ("quote.query.id = '{order_id}'", "quote: has no order"),
+        ("quote.query.g = '{parcel.grams}'", "default_parcel.grams: must be filled in"),
+        ("quote.answer.parts = []", "quote.answer.parts: must name"),
+        ("lookup.query.order_id = 'latest'", "lookup: must use"),
+    ] {
+        assert_refused(&format!("{STANDARD}{line}"), expected);
+    }
+    assert_refused("extends = 'ups'", "extends: no bundled profile is called \"ups\"");
+    assert_refused("", "missing field `name`");
+}
+
+#[test]
+fn a_policy_needs_what_it_relies_on() {
+    assert_refused(
+        &format!("on_doubt = 'resend'\n{SHIPENGINE}"),
+        "on_doubt: resend could ship twice",
+    );
+    assert_refused(&format!("on_doubt = 'lookup'\n{SHIPANDCO}"), "on_doubt: lookup needs");
+}
+
+#[test]
+fn a_shops_value_keeps_the_type_that_the_carrier_needs() {
+    let as_number = SHIPENGINE.replace("\"78756\"", "78756");
+    assert_refused(
+        &as_number,
+        "values.from.postal_code: expected string, found integer, so put it in quotes",
+    );
+}
