@@ -75,6 +75,7 @@ pub struct Failure {
     reason: String,
     may_have_booked: bool,
     is_malformed_answer: bool,
+    is_access_denied: bool,
     status: Option<u16>,
     retry_after: Option<Duration>,
     carrier_message: Option<Box<str>>,
@@ -89,6 +90,7 @@ impl Failure {
             reason: reason.into(),
             may_have_booked: true,
             is_malformed_answer: false,
+            is_access_denied: false,
             status: None,
             retry_after: None,
             carrier_message: None,
@@ -106,6 +108,12 @@ impl Failure {
     #[must_use]
     pub fn malformed_answer(self) -> Self {
         Self { is_malformed_answer: true, ..self }
+    }
+
+    /// States that the carrier refused the credentials, not this request in particular.
+    #[must_use]
+    pub fn access_denied(self) -> Self {
+        Self { is_access_denied: true, ..self }
     }
 
     /// Adds the answer's HTTP status.
@@ -141,6 +149,11 @@ impl Failure {
     /// changed, so this deserves an error in the log.
     pub fn is_malformed_answer(&self) -> bool {
         self.is_malformed_answer
+    }
+
+    /// Whether the carrier refused the credentials, so that other requests would fare no better.
+    pub fn is_access_denied(&self) -> bool {
+        self.is_access_denied
     }
 
     /// The answer's HTTP status, if there was an answer.

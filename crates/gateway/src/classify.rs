@@ -45,9 +45,10 @@ pub(crate) fn throw_if_failed<'a>(
     let Answer { status, retry_after, body } = sent.map_err(no_answer)?;
     let code = status.as_u16();
     let failure = |note: &str| {
-        Failure::new(format!("the carrier answered {code}{note}"))
+        let failure = Failure::new(format!("the carrier answered {code}{note}"))
             .with_status(code)
-            .with_carrier_message(body.as_deref().ok().and_then(&quote))
+            .with_carrier_message(body.as_deref().ok().and_then(&quote));
+        if matches!(code, 401 | 403) { failure.access_denied() } else { failure }
     };
     let temporary =
         |failure: Failure| TemporarilyUnavailable(failure.with_retry_after(retry_after));

@@ -99,6 +99,11 @@ impl Profile {
         &self.name
     }
 
+    /// Where the carrier's API is, if the profile says.
+    pub fn base_url(&self) -> Option<&str> {
+        self.base_url.as_ref().map(Url::as_str)
+    }
+
     /// What to do when nobody knows whether the carrier booked.
     pub fn on_doubt(&self) -> OnDoubt {
         self.on_doubt
