@@ -1,0 +1,56 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use serde::Serialize;
+use shiponce_domain::PostalCode;
+use utoipa::ToSchema;
+
+use super::Quotes;
+use crate::{
+    http::{JsonBody, Problem},
+    shipment::Details,
+};
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Rates {
+    /// Cheapest first, or null when there are none just now.
+    #[schema(required)]
+    rates: Option<Vec<Rate>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Rate {
+    service: String,
+    /// An exact decimal.
+    #[schema(example = "7.58")]
+    amount: String,
+    #[schema(example = "USD")]
+    currency: String,
+}
+
+/// List the carrier's rates for an address and a parcel
+#[utoipa::path(
+    post, path = "/api/shipping-rates", tag = "quotes", request_body = Details,
+    responses(
+        (status = 200, description = "The rates, or null", body = Rates),
+        (status = "4XX", response = Problem),
+        (status = 500, response = Problem),
+    ),
+)]
+pub(crate) async fn shipping_rates(
+    State(quotes): State<Arc<Quotes>>,
+    JsonBody(details): JsonBody<Details>,
+) -> Result<Json<Rates>, Problem> {
+    let (to, parcel) = details.check(quotes.gateway.home_country())?;
+    let (to, parcel) = (to.unwrap_or_default(), parcel.unwrap_or_default());
+    quotes.gateway.check_quote(&to, &parcel)?;
+
+    let postal_code = to.postal_code().map_or("", PostalCode::as_str);
+    let rates = quotes.ask(postal_code, quotes.gateway.quote_rates(&to, &parcel)).await?;
+    let show = |rate: &shiponce_domain::Rate| Rate {
+        service: rate.service().into(),
+        amount: rate.price().amount().to_string(),
+        currency: rate.price().currency().to_string(),
+    };
+    Ok(Json(Rates { rates: rates.map(|rates| rates.iter().map(show).collect()) }))
+}

@@ -1,0 +1,109 @@
+//! Reading JSON strictly, with errors that name the field.
+
+use std::{fmt, marker::PhantomData};
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned, IgnoredAny, MapAccess, Visitor, value::MapAccessDeserializer},
+};
+use serde_json::value::RawValue;
+use shiponce_domain::{Decimal, InvalidInput};
+use utoipa::ToSchema;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum JsonError {
+    #[error("not valid JSON in UTF-8: {0}")]
+    Syntax(serde_json::Error),
+    #[error(transparent)]
+    Field(InvalidInput),
+}
+
+/// Reads a JSON object. Nothing at all counts as `{}`.
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
+    // RFC 8259 §8.1 lets a parser ignore a byte-order mark.
+    let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
+    let bytes = if bytes.is_empty() { b"{}" } else { bytes };
+    serde_json::from_slice::<IgnoredAny>(bytes).map_err(JsonError::Syntax)?;
+    match serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(bytes)) {
+        Ok(Object(value)) => Ok(value),
+        Err(error) => {
+            let path = error.path().to_string();
+            let field = if path == "." { "body" } else { &path };
+            Err(JsonError::Field(InvalidInput::new(field, error.inner().to_string())))
+        }
+    }
+}
+
+/// For `deserialize_with`. On its own, serde would also fill a struct from an array.
+pub(crate) fn object<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Option::deserialize(from)?.map(|Object(value)| value))
+}
+
+struct Object<T>(T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(ObjectVisitor(PhantomData))
+    }
+}
+
+struct ObjectVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectVisitor<T> {
+    type Value = Object<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Object<T>, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(Object)
+    }
+}
+
+/// Any text without a NUL character.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "String")]
+#[schema(pattern = r"^[^\u0000]*$")]
+pub(crate) struct Text(String);
+
+impl Text {
+    pub(crate) fn new(text: impl fmt::Display) -> Self {
+        Self(text.to_string())
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Text {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.contains('\0') { Err("must not contain a NUL character") } else { Ok(Self(text)) }
+    }
+}
+
+/// A JSON number that never passes through a float.
+#[derive(Clone, Copy)]
+pub(crate) struct Number(pub(crate) Decimal);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let raw = Box::<RawValue>::deserialize(from)?;
+        let number =
+            Decimal::from_str_exact(raw.get()).or_else(|_| Decimal::from_scientific(raw.get()));
+        number
+            .map(Self)
+            .map_err(|_| de::Error::custom("must be a number of at most 28 digits, without quotes"))
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        RawValue::from_string(self.0.to_string()).map_err(serde::ser::Error::custom)?.serialize(to)
+    }
+}

@@ -1,0 +1,17 @@
+use std::borrow::Cow;
+
+use shiponce_domain::InvalidInput;
+
+/// One parameter of a query string. A blank one is absent, as an empty form field means.
+pub(crate) fn query_parameter<'a>(
+    query: Option<&'a str>,
+    name: &str,
+) -> Result<Option<Cow<'a, str>>, InvalidInput> {
+    let mut values = form_urlencoded::parse(query.unwrap_or_default().as_bytes())
+        .filter(|(key, value)| key == name && !value.trim().is_empty())
+        .map(|(_, value)| value);
+    match (values.next(), values.next()) {
+        (value, None) => Ok(value),
+        _ => Err(InvalidInput::new(name, "must be given only once")),
+    }
+}
