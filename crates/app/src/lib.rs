@@ -30,6 +30,9 @@ mod metrics;
 #[cfg(feature = "service")]
 mod queue;
 #[cfg(all(test, feature = "service"))]
+#[path = "../tests/support/mod.rs"]
+mod support;
+#[cfg(all(test, feature = "service"))]
 mod tests;
 #[cfg(feature = "service")]
 mod webhook;

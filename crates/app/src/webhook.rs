@@ -103,3 +103,22 @@ impl Webhooks {
         Err(reason)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The example in the Standard Webhooks libraries' own tests.
+    #[test]
+    fn signs_as_the_reference_libraries_do() {
+        let secret = Secret::parse("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw").unwrap();
+        let event = Event {
+            id: "msg_p5jXN8AQM9LWM0D4loKWxJek".into(),
+            body: r#"{"test": 2432232314}"#.into(),
+        };
+        assert_eq!(
+            secret.sign(&event, 1_614_265_330),
+            "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
+        );
+    }
+}

@@ -90,6 +90,10 @@ impl Serve {
             tracing::warn!(count, "restored: the open orders are now unknown");
         }
 
+        // A file-size limit should fail a write, as a full disk does, and not kill the process.
+        #[cfg(unix)]
+        let _too_large =
+            tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         let stop_signal = stop_signal()?;
         let mut workers = Workers::start(shipments.clone(), concurrency, webhooks)?;
         let app = App { quotes: Arc::new(quotes), shipments: shipments.clone(), metrics };

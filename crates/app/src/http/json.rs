@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
-    de::{self, DeserializeOwned, IgnoredAny, MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{self, DeserializeOwned, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 use serde_json::value::RawValue;
 use shiponce_domain::{Decimal, InvalidInput};
@@ -23,7 +23,7 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
     // RFC 8259 §8.1 lets a parser ignore a byte-order mark.
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     let bytes = if bytes.is_empty() { b"{}" } else { bytes };
-    serde_json::from_slice::<IgnoredAny>(bytes).map_err(JsonError::Syntax)?;
+    serde_json::from_slice::<&RawValue>(bytes).map_err(JsonError::Syntax)?;
     match serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(bytes)) {
         Ok(Object(value)) => Ok(value),
         Err(error) => {

@@ -1,1 +1,63 @@
+//! The public API, and the binary as a shop runs it.
 
+mod browser;
+mod cli;
+mod console;
+mod crashes;
+mod decision;
+mod fee;
+mod logs;
+mod process;
+mod start_up;
+#[path = "../support/mod.rs"]
+mod support;
+mod webhooks;
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use shiponce_testkit::{Fake, Reply, post};
+
+use self::{
+    process::{Service, shiponce},
+    support::{Database, on_both_databases},
+};
+
+/// Asks until `probe` has an answer. The limit only keeps a broken build from hanging.
+async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = probe().await {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+fn client() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+fn booked(shipment_id: &str) -> Reply {
+    Reply::status(201).json(json!({ "shipment_id": shipment_id }))
+}
+
+/// A carrier that does what an order's id begins with.
+fn obliging_carrier() -> Fake {
+    let fake = Fake::new();
+    fake.on(post("/shipments")).reply_with(|request| {
+        let order = request.json();
+        let is_first_key =
+            request.header("idempotency-key").unwrap().starts_with("shipment-request:");
+        match order["order_id"].as_str().unwrap().split('-').next() {
+            Some("reject") if is_first_key => {
+                Reply::status(422).body(format!("\x1b[2J<i>cannot</i> deliver to {}", order["to"]))
+            }
+            Some("lose") if is_first_key => Reply::reset(),
+            Some("wait") => Reply::status(503).header("retry-after", "3600"),
+            _ => booked("shp_1"),
+        }
+    });
+    fake
+}

@@ -1,0 +1,214 @@
+//! Retry, resolve, cancel and prune.
+
+use super::*;
+
+on_both_databases!(
+    each_action_is_allowed_only_in_its_states,
+    a_retry_after_a_rejection_has_a_new_key,
+    a_retry_after_a_failure_keeps_its_key_and_renews_attempts_and_deadline,
+    a_correction_is_checked_and_gets_a_new_key,
+    not_shipped_waits_for_the_quiet_period,
+    cancelling_an_order_in_doubt_makes_it_unknown,
+    pruning_erases_personal_data_and_remembers_the_order,
+);
+
+async fn each_action_is_allowed_only_in_its_states(database: Database) {
+    let shop = Shop::new(database, "--max-attempts 1 --breaker-after 0").await;
+    let states = ["queued", "sending", "shipped", "rejected", "failed", "unknown", "cancelled"];
+    for (action, body, allowed) in [
+        ("retry", json!({}), &["rejected", "failed", "cancelled"][..]),
+        ("resolve", json!({ "shipment_id": "shp_9" }), &["unknown"]),
+        ("cancel", json!({}), &["queued"]),
+    ] {
+        for state in states {
+            let id = &format!("{action}-{state}");
+            shop.bring_to(id, state).await;
+            let before = shop.show(id).await;
+            let (status, answer) = shop.act(id, action, body.clone()).await;
+            if allowed.contains(&state) {
+                assert_eq!((status, answer), (200, shop.show(id).await), "{id}");
+            } else {
+                assert_eq!((status, shop.show(id).await), (409, before), "{id}");
+                assert!(
+                    answer["detail"]
+                        .as_str()
+                        .unwrap()
+                        .starts_with(&format!("the order is {state}: only"))
+                );
+            }
+        }
+        assert_eq!(shop.act("nobody", action, body).await.0, 404);
+    }
+}
+
+impl Shop {
+    /// Needs `--max-attempts 1`.
+    pub async fn bring_to(&self, id: &str, state: &str) {
+        let to = json!({ "name": "受取 担当", "postal_code": "100-0001" });
+        assert_eq!(self.post("/api/shipments", json!({ "order_id": id, "to": to })).await.0, 202);
+        let reply = match state {
+            "queued" => return,
+            "sending" => return drop(self.claim(id).await),
+            "cancelled" => return drop(self.act(id, "cancel", json!({})).await),
+            "shipped" => booked("shp_1"),
+            "rejected" => Reply::status(422).body("cannot deliver to 受取 担当"),
+            "failed" => Reply::refused(),
+            _ => Reply::reset(),
+        };
+        self.carrier.on(send()).reply(reply);
+        assert!(self.finish(id).await.starts_with(state));
+    }
+}
+
+async fn a_retry_after_a_rejection_has_a_new_key(database: Database) {
+    let shop = Shop::new(database, "").await;
+    shop.carrier.on(send()).sequence([Reply::status(422), Reply::status(401), booked("shp_1")]);
+    shop.submit("A-1").await;
+    for _ in 0..2 {
+        assert_eq!(shop.finish("A-1").await, "rejected");
+        shop.act("A-1", "retry", json!({})).await;
+    }
+
+    assert_eq!(shop.finish("A-1").await, "shipped");
+    assert_eq!(
+        shop.keys(),
+        ["shipment-request:A-1", "shipment-request-2:A-1", "shipment-request-3:A-1"]
+    );
+}
+
+async fn a_retry_after_a_failure_keeps_its_key_and_renews_attempts_and_deadline(
+    database: Database,
+) {
+    let shop = Shop::new(database, "--max-attempts 2").await;
+    shop.carrier.on(send()).sequence([
+        Reply::refused(),
+        Reply::refused(),
+        Reply::reset(),
+        booked("shp_1"),
+    ]);
+    shop.submit("A-1").await;
+    assert_eq!(shop.finish("A-1").await, "failed");
+    shop.advance(72 * HOUR);
+    shop.act("A-1", "retry", json!({})).await;
+
+    assert_eq!(shop.finish("A-1").await, "shipped");
+    assert_eq!(shop.keys(), ["shipment-request:A-1"; 4]);
+}
+
+async fn a_correction_is_checked_and_gets_a_new_key(database: Database) {
+    let shop = Shop::new(database, "--max-attempts 1").await;
+    shop.carrier.on(send()).reply(Reply::refused());
+    let order = json!({ "order_id": "A-1", "to": { "postal_code": "1000001", "line2": "3F" }, "parcel": { "grams": 5 } });
+    shop.post("/api/shipments", order.clone()).await;
+    shop.finish("A-1").await;
+
+    let (status, problem) =
+        shop.act("A-1", "retry", json!({ "to": { "postal_code": "100" } })).await;
+    assert_eq!((status, &problem["field"]), (422, &json!("to.postal_code")));
+    for to in [
+        json!({ "postal_code": "〒100-0001", "line2": "3F" }),
+        json!({ "postal_code": "530-0001" }),
+    ] {
+        assert_eq!(shop.act("A-1", "retry", json!({ "to": to })).await.0, 200);
+        shop.finish("A-1").await;
+    }
+
+    assert_eq!(
+        shop.keys(),
+        ["shipment-request:A-1", "shipment-request:A-1", "shipment-request-2:A-1"]
+    );
+    let corrected =
+        json!({ "order_id": "A-1", "to": { "postal_code": "5300001" }, "parcel": { "grams": 5 } });
+    assert_eq!(shop.carrier.requests()[2].json(), corrected);
+    assert_eq!(
+        shop.post("/api/shipments", order).await.0,
+        200,
+        "the first submission is still a repeat"
+    );
+}
+
+async fn not_shipped_waits_for_the_quiet_period(database: Database) {
+    let shop = Shop::new(database, "--on-doubt hold").await;
+    shop.carrier.on(send()).sequence([Reply::reset(), booked("shp_1")]);
+    shop.submit("A-1").await;
+    shop.finish("A-1").await;
+    let not_shipped = || shop.act("A-1", "resolve", json!({ "not_shipped": true }));
+
+    for unclear in [
+        json!({}),
+        json!({ "not_shipped": false }),
+        json!({ "shipment_id": " " }),
+        json!({ "shipment_id": "x", "not_shipped": true }),
+    ] {
+        assert_eq!(shop.act("A-1", "resolve", unclear).await.0, 422);
+    }
+    shop.advance(5 * MINUTE - SECOND);
+    let (status, problem) = not_shipped().await;
+    assert_eq!(status, 409);
+    assert!(problem["detail"].as_str().unwrap().ends_with(&(shop.now() + SECOND).to_string()));
+    shop.advance(SECOND);
+    assert_eq!(not_shipped().await.1["state"], "failed");
+
+    shop.act("A-1", "retry", json!({})).await;
+    assert_eq!(shop.finish("A-1").await, "shipped");
+    assert_eq!(shop.keys(), ["shipment-request:A-1", "shipment-request-2:A-1"]);
+}
+
+async fn cancelling_an_order_in_doubt_makes_it_unknown(database: Database) {
+    let shop = Shop::new(database, "").await;
+    shop.carrier.on(send()).reply(Reply::reset());
+    shop.submit("A-1").await;
+    shop.wake("A-1").await;
+
+    assert_eq!(shop.act("A-1", "cancel", json!({})).await.1["state"], "unknown");
+}
+
+async fn pruning_erases_personal_data_and_remembers_the_order(database: Database) {
+    let shop = Shop::new(database, "--max-attempts 1").await;
+    for state in ["shipped", "rejected", "failed", "cancelled", "unknown", "queued"] {
+        shop.bring_to(state, state).await;
+    }
+    shop.advance(91 * 24 * HOUR);
+    shop.bring_to("recent", "shipped").await;
+    let prune = async |age| shop.post("/api/prune", json!({ "older_than": age })).await;
+
+    assert_eq!(prune("90").await.0, 422);
+    assert_eq!(prune("90d").await, (200, json!({ "pruned": 4 })));
+    assert_eq!(prune("90d").await, (200, json!({ "pruned": 0 })));
+    for (id, is_kept) in [
+        ("shipped", false),
+        ("rejected", false),
+        ("unknown", true),
+        ("queued", true),
+        ("recent", true),
+    ] {
+        assert_eq!(shop.show(id).await.to_string().contains("受取"), is_kept, "{id}");
+    }
+
+    let to = json!({ "name": "受取 担当", "postal_code": "1000001" });
+    assert_eq!(
+        shop.post("/api/shipments", json!({ "order_id": "shipped", "to": to })).await.0,
+        200
+    );
+    assert_eq!(shop.post("/api/shipments", json!({ "order_id": "shipped" })).await.0, 409);
+    assert_eq!(shop.act("failed", "retry", json!({})).await.0, 409);
+    assert_eq!(shop.act("failed", "retry", json!({ "to": to })).await.0, 200);
+}
+
+#[tokio::test]
+async fn pruned_data_is_gone_from_sqlites_files() {
+    let shop = Shop::new(Database::sqlite(), "--max-attempts 1").await;
+    let is_on_disk = || {
+        let files = std::fs::read_dir(shop.database.folder.path()).unwrap();
+        files
+            .map(|file| std::fs::read(file.unwrap().path()).unwrap())
+            .any(|bytes| String::from_utf8_lossy(&bytes).contains("受取"))
+    };
+    for n in 0..40 {
+        shop.bring_to(&format!("A-{n}"), "rejected").await;
+    }
+    assert!(is_on_disk());
+
+    shop.post("/api/prune", json!({ "older_than": "0s" })).await;
+    assert!(!is_on_disk());
+}

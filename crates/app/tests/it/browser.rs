@@ -1,0 +1,128 @@
+//! As much WebDriver as the console's test needs.
+
+use std::process::Stdio;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+};
+
+use super::*;
+
+pub struct Browser {
+    driver: Child,
+    session: String,
+    _profile: tempfile::TempDir,
+}
+
+impl Browser {
+    pub async fn start(test: &str) -> Option<Self> {
+        let driver = Command::new("chromedriver")
+            .arg("--port=0")
+            .stdout(Stdio::piped())
+            .process_group(0)
+            .spawn();
+        let Ok(mut driver) = driver else {
+            support::skip(test, "no chromedriver on PATH; install chromium and chromium-driver");
+            return None;
+        };
+        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
+        let port = loop {
+            let line = lines.next_line().await.unwrap().expect("chromedriver starts");
+            if let Some((_, port)) = line.split_once("successfully on port ") {
+                break port.trim_end_matches('.').to_owned();
+            }
+        };
+        tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+
+        let profile = tempfile::tempdir().unwrap();
+        let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+            --disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server --window-size=1280,860";
+        let mut flags: Vec<String> = flags.split_whitespace().map(Into::into).collect();
+        flags.push(format!("--user-data-dir={}", profile.path().display()));
+        flags.push("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".into());
+        // Chromium will not start as root with its sandbox on.
+        flags.extend(geteuid().is_root().then(|| "--no-sandbox".into()));
+
+        let mut browser =
+            Self { driver, session: format!("http://127.0.0.1:{port}/session"), _profile: profile };
+        let capabilities = json!({ "capabilities": { "alwaysMatch": { "goog:chromeOptions": { "args": flags } } } });
+        let session = browser.call("", Some(capabilities)).await.unwrap();
+        browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
+        Some(browser)
+    }
+
+    pub async fn open(&self, url: &str) {
+        self.call("/url", Some(json!({ "url": url }))).await.unwrap();
+    }
+
+    pub async fn run(&self, script: &str) -> Value {
+        self.call("/execute/sync", Some(json!({ "script": script, "args": [] }))).await.unwrap()
+    }
+
+    /// The visible text of what `selector` finds, once it includes `text`.
+    pub async fn sees(&self, selector: &str, text: &str) -> String {
+        let script = format!("return document.querySelector({selector:?})?.innerText ?? ''");
+        let read = async || {
+            self.run(&script).await.as_str().filter(|all| all.contains(text)).map(Into::into)
+        };
+        eventually(&format!("{text:?} in {selector}"), read).await
+    }
+
+    /// Clicks the link, button or summary whose own text is `text`.
+    pub async fn click(&self, text: &str) {
+        self.on(
+            &format!("//*[self::a or self::button or self::summary][text()={text:?}]"),
+            "click",
+            json!({}),
+        )
+        .await;
+    }
+
+    /// Replaces what is in the input with this id or name. A `\n` presses Enter.
+    pub async fn fill(&self, input: &str, text: &str) {
+        let path = format!("//input[@id={input:?} or @name={input:?}]");
+        self.on(&path, "clear", json!({})).await;
+        self.on(&path, "value", json!({ "text": text })).await;
+    }
+
+    /// Saves the page in the target folder, for a person to look at.
+    pub async fn screenshot(&self, name: &str) {
+        let png =
+            BASE64_STANDARD.decode(self.call("/screenshot", None).await.unwrap().as_str().unwrap());
+        std::fs::write(format!("{}/console-{name}.png", env!("CARGO_TARGET_TMPDIR")), png.unwrap())
+            .unwrap();
+    }
+
+    async fn on(&self, path: &str, action: &str, body: Value) {
+        let attempt = async || {
+            let found = self
+                .call("/element", Some(json!({ "using": "xpath", "value": path })))
+                .await
+                .ok()?;
+            let id = found.as_object()?.values().next()?.as_str()?;
+            self.call(&format!("/element/{id}/{action}"), Some(body.clone())).await.ok()
+        };
+        eventually(path, attempt).await;
+    }
+
+    async fn call(&self, path: &str, body: Option<Value>) -> Result<Value, Value> {
+        let url = format!("{}{path}", self.session);
+        let request =
+            body.map_or(client().get(&url), |body| client().post(&url).body(body.to_string()));
+        let response = request.send().await.unwrap();
+        let succeeded = response.status().is_success();
+        let value = response.text().await.unwrap().parse::<Value>().unwrap()["value"].take();
+        if succeeded { Ok(value) } else { Err(value) }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        if let Some(group) = self.driver.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+use std::fs;
+
+use super::{process::run, *};
+
+#[tokio::test]
+async fn an_operator_clears_a_mornings_stuck_shipments() {
+    let (database, fake) = (Database::sqlite(), obliging_carrier());
+    let carrier = fake.serve();
+    let service =
+        Service::start(&database, &carrier.url(), "--on-doubt hold --quiet-period 0s").await;
+    let cli = async |arguments: &str| {
+        let (succeeded, said) = run(&mut service.cli(arguments)).await;
+        assert!(succeeded, "{arguments}: {said}");
+        said
+    };
+    let odd = "reject-../#?%2F\\";
+    cli(&format!("submit {odd} --name 受取担当 --postal-code 100-0001 --line2 3F --width-cm 10.5"))
+        .await;
+    cli("submit lose-1 --name Desk").await;
+    cli("submit lose-2").await;
+    for (id, state) in [(odd, "rejected"), ("lose-1", "unknown"), ("lose-2", "unknown")] {
+        service.reaches(id, state).await;
+    }
+
+    // Each Japanese character takes two cells.
+    let list = cli("list").await;
+    assert!(
+        list.contains("1         受取担当   20") && list.contains("1         Desk       20"),
+        "{list}"
+    );
+    assert!(cli("list --state unknown --limit 1").await.contains("add --after "));
+    let shown = cli(&format!("show {odd}")).await;
+    assert!(shown.contains("The carrier answered 422.") && !shown.contains('\x1b'), "{shown:?}");
+    assert_eq!(
+        cli("show lose-1 --json").await.parse::<Value>().unwrap(),
+        service.get("/api/shipments/lose-1").await.1
+    );
+
+    cli(&format!("retry {odd} --postal-code 530-0001 --line2=")).await;
+    assert_eq!(
+        service.reaches(odd, "shipped").await["to"],
+        json!({ "name": "受取担当", "postal_code": "5300001" })
+    );
+    assert!(cli("resolve lose-1 --shipment-id shp_9").await.contains("shipped"));
+    assert!(cli("resolve lose-2 --not-shipped").await.contains("failed"));
+    assert_eq!(cli("prune --older-than 0s").await, "Erased the personal data of 3 orders.\n");
+
+    let (succeeded, said) = run(&mut service.cli("cancel lose-1")).await;
+    assert!(!succeeded && said.contains("the order is shipped"), "{said}");
+    let (succeeded, said) =
+        run(service.cli("list --json").env("SHIPONCE_API_TOKEN", "wrong")).await;
+    assert!(!succeeded && said.contains(r#""status":401"#), "{said}");
+}
+
+#[tokio::test]
+async fn retry_in_bulk_tries_each_order_once_even_if_it_is_rejected_again() {
+    let (database, fake) = (Database::sqlite(), Fake::new());
+    fake.on(post("/shipments")).reply(Reply::status(401));
+    let carrier = fake.serve();
+    let service = Service::start(&database, &carrier.url(), "--breaker-after 0").await;
+    futures_util::future::join_all(
+        (0..210).map(async |n: u32| service.submit(&n.to_string()).await),
+    )
+    .await;
+    let rejected = async || {
+        service.get("/api/shipments?state=rejected&limit=500").await.1["shipments"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    eventually("the rejections", async || (rejected().await == 210).then_some(())).await;
+
+    let (succeeded, said) = run(&mut service.cli("retry --state rejected")).await;
+    assert!(
+        succeeded
+            && said.contains("200 retried so far")
+            && said.contains("Retried 210 rejected orders."),
+        "{said}"
+    );
+    assert!(!run(&mut service.cli("retry --state unknown")).await.0);
+}
+
+#[tokio::test]
+async fn a_profile_is_written_refused_while_blank_and_shown_without_its_secret() {
+    let folder = tempfile::tempdir().unwrap();
+    let fake = Fake::new();
+    let carrier = fake.serve();
+    let cli = async |arguments: &str| {
+        let settings =
+            [("SHIPONCE_CARRIER_TOKEN", "s3cret"), ("SHIPONCE_CARRIER_URL", &carrier.url())];
+        run(shiponce(arguments).current_dir(&folder).envs(settings)).await
+    };
+
+    assert!(cli("carrier init shipengine").await.0);
+    let (is_valid, said) = cli("carrier check shipengine.toml").await;
+    assert!(
+        !is_valid && said.contains("shipengine.toml: ") && said.contains("values.carrier_id"),
+        "{said}"
+    );
+
+    fs::copy("../gateway/tests/shops/shipengine.toml", folder.path().join("shipengine.toml"))
+        .unwrap();
+    assert!(!cli("carrier init shipengine").await.0, "it must not overwrite a shop's file");
+    let (is_valid, said) = cli("carrier check shipengine.toml").await;
+    assert!(is_valid && said.contains("api-key: (hidden)") && !said.contains("s3cret"), "{said}");
+    assert!(
+        said.contains(&format!("POST {}/v1/labels\n", carrier.url())) && said.contains("se-123456"),
+        "{said}"
+    );
+    fake.assert_nothing_sent();
+}
+
+#[tokio::test]
+async fn quote_asks_the_sandbox_carrier_and_says_why_it_could_not() {
+    let quote = async |carrier: &Service| {
+        run(&mut shiponce(&format!(
+            "quote 〒100-0001 --carrier-token t --carrier-url {}",
+            carrier.url
+        )))
+        .await
+    };
+    let well = Service::spawn(&mut shiponce("sandbox --listen 127.0.0.1:0")).await;
+    let ill =
+        Service::spawn(&mut shiponce("sandbox --listen 127.0.0.1:0 --fault unavailable=100%"))
+            .await;
+
+    assert_eq!(quote(&well).await, (true, "800 JPY\n".into()));
+    let (succeeded, said) = quote(&ill).await;
+    assert!(!succeeded && said.contains("the carrier answered 503"), "{said}");
+    assert_eq!(ill.get("/ledger").await.1["requests"], 1);
+    assert!(
+        run(&mut shiponce("sandbox --fault reset=0.6,hang=0.6")).await.1.contains("more than 1")
+    );
+}
+
+#[tokio::test]
+async fn completions_know_the_commands() {
+    let (succeeded, script) = run(&mut shiponce("completions bash")).await;
+    assert!(succeeded && script.contains("--not-shipped"));
+}
