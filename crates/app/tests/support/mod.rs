@@ -52,7 +52,7 @@ pub fn skip(test: &str, why: &str) {
         std::env::var("CI").as_deref() != Ok("true"),
         "CI=true allows no skip, but there is {why}"
     );
-    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
 /// Runs each `async fn(Database)` once on each database.
