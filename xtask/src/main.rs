@@ -1,1 +1,38 @@
-fn main() {}
+//! The workspace's own tasks. Each has a file or a folder of its name.
+
+mod bench;
+mod chaos;
+mod ci;
+mod conformance;
+mod package;
+mod postgres;
+mod service;
+mod shell;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every check: format, lints, tests on both databases, docs, and a short chaos run
+    Ci,
+    /// Ship orders through real processes while they crash, and judge by the carrier's ledger
+    Chaos(chaos::Chaos),
+    /// Check the ShipEngine profile against the vendor's OpenAPI file
+    Conformance(conformance::Conformance),
+    /// Package the four crates, and build an outside program against each alone
+    Package,
+    /// Measure shiponce beside its peers, on release builds
+    Bench(bench::Bench),
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Ci => ci::run().await,
+        Task::Chaos(chaos) => chaos.run().await,
+        Task::Conformance(conformance) => conformance.run().await,
+        Task::Package => package::run(),
+        Task::Bench(bench) => bench.run().await,
+    }
+}

@@ -1,0 +1,31 @@
+use std::{collections::BTreeMap, process::Command};
+
+use anyhow::{Context, Result};
+
+use super::{
+    Rig,
+    report::{
+        Reach::{AtLeast, AtMost},
+        Report,
+    },
+};
+use crate::shell::read;
+
+pub fn cases(rig: &Rig) -> Result<()> {
+    let mut report = Report::new("A complete test case: set up, one request, verify");
+    for _ in 0..rig.rounds {
+        let mut micros: BTreeMap<String, f64> =
+            serde_json::from_str(&read(&mut Command::new(rig.peers.join("test-cases")))?)?;
+        let ours = micros.remove("testkit").context("no figure for the testkit")?;
+        let timeout = micros.remove("timeout").context("no figure for the timeout")?;
+        report.add("shiponce-testkit, µs", ours, None);
+        for (peer, theirs) in &micros {
+            report.add(&format!("{peer}, µs"), *theirs, None);
+        }
+        let fastest = micros.into_values().fold(f64::INFINITY, f64::min);
+        report.add("fastest peer / shiponce-testkit", fastest / ours, AtLeast(10.0));
+        report.add("a 2 s timeout case, µs", timeout, AtMost(1000.0));
+    }
+    report.print();
+    Ok(())
+}

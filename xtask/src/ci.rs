@@ -1,0 +1,40 @@
+use anyhow::Result;
+
+use crate::{
+    chaos,
+    postgres::{Cluster, Tls},
+    shell::{self, cargo, target_folder},
+};
+
+pub async fn run() -> Result<()> {
+    shell::run(&mut cargo("fmt --all --check"))?;
+    shell::run(&mut cargo("fmt --check --manifest-path xtask/peers/Cargo.toml"))?;
+    // A workspace build merges features, so each crate is also checked alone, with its fewest.
+    for scope in [
+        "--workspace --all-features --all-targets",
+        "-p shiponce-domain --all-targets",
+        "-p shiponce-testkit --no-default-features",
+        "-p shiponce-testkit --no-default-features --features fake",
+        "-p shiponce-gateway",
+        "-p shiponce-app --no-default-features",
+        "-p shiponce-app --no-default-features --features service",
+    ] {
+        shell::run(&mut cargo(&format!("clippy --locked {scope} -- -D warnings")))?;
+    }
+    shell::run(
+        cargo("doc --locked --workspace --all-features --no-deps")
+            .env("RUSTDOCFLAGS", "-D warnings"),
+    )?;
+
+    let cluster = Cluster::start("the tests on PostgreSQL", Tls::Off).await?;
+    let mut tests = cargo("test --locked --workspace --all-features --no-fail-fast");
+    shell::run(
+        tests.envs(cluster.as_ref().map(|cluster| ("SHIPONCE_TEST_POSTGRES", cluster.url()))),
+    )?;
+    drop(cluster);
+
+    // The tests have just built this binary.
+    chaos::short(&target_folder()?.join("debug/shiponce")).await?;
+    eprintln!("\nEvery check that ran has passed.");
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! A real `shiponce serve` process, and its API.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::{Client, RequestBuilder};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+};
+
+use crate::{
+    postgres::Cluster,
+    shell::{cargo, run, signal, target_folder},
+};
+
+const TOKEN: &str = "xtask";
+
+pub fn build_release() -> Result<PathBuf> {
+    run(&mut cargo("build --locked --release -p shiponce-app"))?;
+    Ok(target_folder()?.join("release/shiponce"))
+}
+
+/// A binary with a new database, to start processes on. Their logs go to a file beside it.
+pub struct Installation {
+    binary: PathBuf,
+    pub database_url: String,
+    folder: tempfile::TempDir,
+}
+
+impl Installation {
+    /// On SQLite, unless there is a cluster.
+    pub fn new(binary: &Path, cluster: Option<&Cluster>) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let sqlite = || Ok(format!("sqlite://{}/shiponce.db", folder.path().display()));
+        Ok(Self {
+            binary: binary.into(),
+            database_url: cluster.map_or_else(sqlite, Cluster::create_database)?,
+            folder,
+        })
+    }
+
+    pub async fn start(&self, carrier_url: &str, flags: &str) -> Result<Service> {
+        let log = self.folder.path().join("log");
+        let mut command = Command::new(&self.binary);
+        command.args([
+            "serve",
+            "--listen",
+            "127.0.0.1:0",
+            "--database-url",
+            &self.database_url,
+            "--api-token",
+            TOKEN,
+        ]);
+        command
+            .args(["--carrier-url", carrier_url, "--carrier-token", TOKEN])
+            .args(flags.split_whitespace());
+        command.env_clear().stderr(File::options().create(true).append(true).open(&log)?);
+        Service::spawn(&mut command)
+            .await
+            .with_context(|| fs::read_to_string(log).unwrap_or_default())
+    }
+
+    /// Keeps the database and the log for a person to look at.
+    pub fn keep(self) -> PathBuf {
+        self.folder.keep()
+    }
+}
+
+pub struct Service {
+    child: Child,
+    pub api: Api,
+}
+
+impl Service {
+    /// Starts a server whose first line ends with its URL.
+    pub async fn spawn(command: &mut Command) -> Result<Self> {
+        let mut child = command.stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
+        let line =
+            BufReader::new(child.stdout.take().context("no output")?).lines().next_line().await?;
+        let url =
+            line.as_deref().and_then(|line| line.rsplit(' ').next()).context("it did not start")?;
+        let client = Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .timeout(Duration::from_secs(15))
+            .build()?;
+        Ok(Self { child, api: Api { client, url: url.into() } })
+    }
+
+    pub fn signal(&self, which: rustix::process::Signal) -> Result<()> {
+        signal(self.child.id().context("it has exited")?, which)
+    }
+
+    pub async fn kill(&mut self) -> Result<()> {
+        if let Some(status) = self.child.try_wait()? {
+            bail!("a process had died by itself: {status}");
+        }
+        Ok(self.child.kill().await?)
+    }
+
+    pub async fn stop(mut self) -> Result<()> {
+        self.signal(rustix::process::Signal::TERM)?;
+        let status = self.child.wait().await?;
+        ensure!(status.success(), "after SIGTERM a process ended with {status}");
+        Ok(())
+    }
+
+    /// The most memory that it has held, in MiB.
+    pub fn peak_memory(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!(
+            "/proc/{}/status",
+            self.child.id().context("it has exited")?
+        ))?;
+        let line =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
+        Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: Client,
+    pub url: String,
+}
+
+#[derive(Deserialize)]
+pub struct Page {
+    pub shipments: Vec<Shipment>,
+    pub next: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Shipment {
+    pub order_id: String,
+    pub state: String,
+    pub shipment_id: Option<String>,
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Deserialize)]
+pub struct Attempt {
+    pub class: Option<String>,
+}
+
+pub fn order_id(number: usize) -> String {
+    format!("order-{number}")
+}
+
+impl Api {
+    pub async fn submit(&self, number: usize) -> Result<()> {
+        let to = json!({ "name": "受取 担当", "phone": "0300000000", "postal_code": "1000001", "region": "東京都", "city": "千代田区", "line1": "1-1" });
+        let order = json!({ "order_id": order_id(number), "to": to, "parcel": { "grams": 500 } });
+        send(self.client.post(format!("{}/api/shipments", self.url)).body(order.to_string()))
+            .await
+            .map(drop)
+    }
+
+    pub async fn get(&self, path: &str) -> Result<String> {
+        send(self.client.get(format!("{}{path}", self.url))).await
+    }
+
+    pub async fn list(&self, query: &str) -> Result<Page> {
+        Ok(serde_json::from_str(&self.get(&format!("/api/shipments?{query}")).await?)?)
+    }
+
+    /// Whether at most `deferred` orders are queued, and none is being sent.
+    pub async fn is_drained(&self, deferred: usize) -> Result<bool> {
+        // An order can move from either state to the other between two questions.
+        for (state, most) in
+            [("queued", deferred), ("sending", 0), ("queued", deferred), ("sending", 0)]
+        {
+            if self.list(&format!("state={state}&limit={}", most + 1)).await?.shipments.len() > most
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The value of the series that is written as `series` in `/metrics`.
+    pub async fn metric(&self, series: &str) -> Result<f64> {
+        let metrics = self.get("/metrics").await?;
+        Ok(metrics
+            .lines()
+            .find_map(|line| line.strip_prefix(series))
+            .context("no such series")?
+            .trim()
+            .parse()?)
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<String> {
+    Ok(request.bearer_auth(TOKEN).send().await?.error_for_status()?.text().await?)
+}
