@@ -2,7 +2,7 @@
 
 use std::{
     error::Error,
-    future, io,
+    io,
     pin::Pin,
     task::{Context, Poll},
     time::Duration,
@@ -104,10 +104,6 @@ pub(crate) async fn wait<E>(time: Duration, deadline: impl Future<Output = E>) -
         error = deadline => Err(error),
         () = tokio::time::sleep(time) => Ok(()),
     }
-}
-
-pub(crate) fn no_deadline() -> BoxFuture<'static, BoxError> {
-    Box::pin(future::pending())
 }
 
 impl Body for Paced {

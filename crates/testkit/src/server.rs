@@ -15,12 +15,7 @@ use tokio::{
     task::{JoinHandle, JoinSet},
 };
 
-use crate::{
-    Fake, Reply, SentRequest,
-    body::{BoxError, no_deadline},
-    reply::Fault,
-    script::Replies,
-};
+use crate::{Fake, Reply, SentRequest, body::BoxError, reply::Fault, script::Replies};
 
 const LARGEST_REQUEST: usize = 64 << 20;
 
@@ -117,7 +112,9 @@ async fn serve(mut stream: TcpStream, address: SocketAddr, handler: Handler) -> 
                 tokio::time::sleep(delay).await;
             }
             match outcome {
-                Ok(answer) => return io::Result::Ok(answer.into_response(no_deadline)),
+                Ok(answer) => {
+                    return io::Result::Ok(answer.into_response(|| Box::pin(future::pending())));
+                }
                 Err(Fault::ResponseTimeout) => {}
                 Err(fault) => faults.send(fault).map_err(io::Error::other)?,
             }
