@@ -1,6 +1,6 @@
 //! Stops calling a carrier that keeps failing. Times are durations since any fixed origin.
 
-use std::{collections::HashSet, ops::Range, time::Duration};
+use std::{collections::HashMap, ops::Range, time::Duration};
 
 use parking_lot::Mutex;
 use shiponce_domain::ShippingError;
@@ -19,8 +19,8 @@ pub(crate) struct Breaker {
 
 #[derive(Debug, Default)]
 struct State {
-    /// The postal codes or orders that have failed since the last success.
-    failed: HashSet<String>,
+    /// The postal codes or orders that have failed since the last success, and how they first did.
+    failed: HashMap<String, Health>,
     open: Option<Open>,
     last_outage: Option<Range<Duration>>,
     /// Counts the openings, so that a call begun before one cannot undo or prolong it.
@@ -36,10 +36,15 @@ struct Open {
 }
 
 /// What a call says about the carrier's health.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "service"), expect(dead_code, reason = "only shipments have look-ups"))]
 pub(crate) enum Health {
     Well,
     Failing,
+    /// A look-up found nothing. That clears the failed look-ups alone, because look-ups can work
+    /// while every send fails.
+    LookUpsWell,
+    LookUpsFailing,
     /// Opens the breaker at once.
     Overloaded,
     /// Says nothing either way, as the refusal of one address does.
@@ -111,30 +116,33 @@ impl Pass<'_> {
         if *open_after == 0 || state.generation != self.generation {
             return;
         }
-        match (health, &mut state.open) {
-            (Health::Unclear, _) => {}
-            (Health::Well, None) => state.failed.clear(),
-            (Health::Well, Some(open)) => {
+        match health {
+            Health::Unclear => return,
+            Health::Well => state.failed.clear(),
+            Health::LookUpsWell => state.failed.retain(|_, how| *how != Health::LookUpsFailing),
+            Health::Failing | Health::LookUpsFailing | Health::Overloaded => {
+                state.failed.entry(subject.into()).or_insert(health);
+            }
+        }
+        let is_success = matches!(health, Health::Well | Health::LookUpsWell);
+        let is_down = health == Health::Overloaded || state.failed.len() >= *open_after as usize;
+        match &mut state.open {
+            None if is_down => {
+                let (until, pause) = (now + FIRST_PAUSE, FIRST_PAUSE);
+                state.open = Some(Open { since: now, until, pause, trial_under_way: false });
+                state.generation += 1;
+                tracing::warn!(breaker = name, "breaker opened: calls to the carrier pause");
+            }
+            Some(open) if !is_success => {
+                open.pause = (open.pause * 2).min(*longest_pause);
+                open.until = now + open.pause;
+            }
+            Some(open) if !is_down => {
                 state.last_outage = Some(open.since..now);
                 state.open = None;
                 tracing::info!(breaker = name, "breaker closed: the carrier answers again");
             }
-            (Health::Failing | Health::Overloaded, Some(open)) => {
-                open.pause = (open.pause * 2).min(*longest_pause);
-                open.until = now + open.pause;
-            }
-            (Health::Failing | Health::Overloaded, None) => {
-                state.failed.insert(subject.into());
-                if matches!(health, Health::Overloaded)
-                    || state.failed.len() >= *open_after as usize
-                {
-                    let (until, pause) = (now + FIRST_PAUSE, FIRST_PAUSE);
-                    state.open = Some(Open { since: now, until, pause, trial_under_way: false });
-                    state.failed.clear();
-                    state.generation += 1;
-                    tracing::warn!(breaker = name, "breaker opened: calls to the carrier pause");
-                }
-            }
+            _ => {}
         }
     }
 }

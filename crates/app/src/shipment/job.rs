@@ -48,9 +48,12 @@ impl Shipments {
         let now = self.ledger.now().time;
         let health = match &answer {
             Answer::Shipped(_) => Health::Well,
-            Answer::Failed(error) => Health::of(Some(error), Health::Unclear),
-            // Look-ups can work while every send fails.
-            Answer::NotFound | Answer::NotSent | Answer::Interrupted(_) => Health::Unclear,
+            Answer::NotFound => Health::LookUpsWell,
+            Answer::Failed(error) => match Health::of(Some(error), Health::Unclear) {
+                Health::Failing if ticket.entry.kind == Kind::Lookup => Health::LookUpsFailing,
+                health => health,
+            },
+            Answer::NotSent | Answer::Interrupted(_) => Health::Unclear,
         };
         if let Answer::Failed(ShippingError::RateLimited(limit)) = &answer {
             let mut until = self.held_until.lock();

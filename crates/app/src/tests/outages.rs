@@ -9,6 +9,7 @@ on_both_databases!(
     a_bad_token_rejects_only_the_first_orders,
     one_bad_order_or_address_does_not_open_the_breaker,
     look_ups_that_find_nothing_do_not_hide_an_outage,
+    a_look_up_that_finds_nothing_makes_up_for_failed_look_ups,
 );
 
 async fn submit_many(shop: &Shop, count: usize) -> Vec<String> {
@@ -97,4 +98,26 @@ async fn look_ups_that_find_nothing_do_not_hide_an_outage(database: Database) {
         "unknown?",
         "its look-ups are trials, and still use attempts"
     );
+}
+
+async fn a_look_up_that_finds_nothing_makes_up_for_failed_look_ups(database: Database) {
+    let flags = "--on-doubt lookup --backoff 1s --breaker-after";
+    let sender = Shop::new(database, &format!("{flags} 0")).await;
+    sender.carrier.on(send()).reply(Reply::reset());
+    for id in submit_many(&sender, 4).await {
+        sender.wake(&id).await;
+    }
+    let shop = sender.sibling(&format!("{flags} 2")).await;
+    let is_open_after = async |id, status| {
+        shop.advance(5 * SECOND);
+        shop.carrier.on(look_up()).times(1).reply(Reply::status(status));
+        shop.wake(id).await;
+        shop.get("/api/status").await.1["shipment_breaker_open"] == true
+    };
+
+    assert!(!is_open_after("A-0", 503).await);
+    assert!(!is_open_after("A-1", 404).await);
+    assert!(!is_open_after("A-2", 503).await);
+    assert!(is_open_after("A-3", 503).await);
+    assert!(!is_open_after("A-0", 404).await);
 }
