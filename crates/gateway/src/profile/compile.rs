@@ -33,6 +33,9 @@ pub(super) fn compile(source: Source) -> Result<Profile, ConfigError> {
             key => ConfigError::new(key, error.inner().message()),
         }
     })?;
+    if file.name.trim().is_empty() {
+        return Err(ConfigError::new("name", "must not be empty"));
+    }
     if file.quote.answer.parts.is_empty() {
         return Err(ConfigError::new("quote.answer.parts", "must name at least one amount"));
     }

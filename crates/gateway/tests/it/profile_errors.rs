@@ -12,6 +12,7 @@ fn assert_refused(text: &str, expected: &str) {
 fn a_bad_profile_is_refused_with_the_file_the_key_and_the_cause() {
     for (line, expected) in [
         ("tokn = 'x'", "tokn: unknown field"),
+        ("name = ''", "name: must not be empty"),
         ("auth.token = 'x'", "auth: unknown field `token`"),
         ("ship.answer.label = '/x'", "ship.answer.label: unknown field"),
         ("values.acount = 'x'", "values.acount: unknown key"),
