@@ -1,6 +1,6 @@
 //! Counts and times the calls to the carrier.
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, histogram::Histogram},
@@ -56,7 +56,7 @@ impl CallMetrics {
     /// The same gateway, with its calls measured.
     pub(crate) fn measure(
         &self,
-        gateway: impl ShippingGateway + 'static,
+        gateway: impl Deref<Target: ShippingGateway> + Send + Sync + 'static,
     ) -> Arc<dyn ShippingGateway> {
         Arc::new(Measured { gateway, metrics: self.clone() })
     }
@@ -81,7 +81,7 @@ struct Measured<G> {
 }
 
 #[async_trait]
-impl<G: ShippingGateway> ShippingGateway for Measured<G> {
+impl<G: Deref<Target: ShippingGateway> + Send + Sync> ShippingGateway for Measured<G> {
     fn home_country(&self) -> Country {
         self.gateway.home_country()
     }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Quotes,
     clock::Time,
-    http::{self, ApiToken, App},
+    http::{self, ApiToken, App, Lanes},
     ledger::{DatabaseUrl, Ledger, Options},
     metrics::CallMetrics,
     queue::Workers,
@@ -67,7 +67,9 @@ impl Serve {
         })?;
         let profile = self.carrier.profile()?;
         let metrics = CallMetrics::new();
-        let gateway = metrics.measure(self.carrier.gateway(&profile, |builder| builder)?);
+        let lanes = Lanes::start().context("cannot start threads")?;
+        let gateway =
+            metrics.measure(lanes.each(|| self.carrier.gateway(&profile, |builder| builder))?);
         let rules = self.job.rules(&profile, self.carrier.shipment_timeout(&profile)?)?;
         let concurrency = self.job.concurrency()?;
         let webhooks = self.webhooks.webhooks(self.carrier.allows_http()?)?;
@@ -98,8 +100,12 @@ impl Serve {
         let mut workers = Workers::start(shipments.clone(), concurrency, webhooks)?;
         let app = App { quotes: Arc::new(quotes), shipments: shipments.clone(), metrics };
         let stopping = CancellationToken::new();
-        let server =
-            tokio::spawn(http::serve(listener, app.router(ApiToken::new(token)), stopping.clone()));
+        let server = tokio::spawn(http::serve(
+            listener,
+            app.router(ApiToken::new(token)),
+            lanes,
+            stopping.clone(),
+        ));
         tracing::info!(%address, %database, carrier = profile.name(), "started");
         print(format_args!("shiponce is listening on http://{address}"))?;
         if self.sandbox {

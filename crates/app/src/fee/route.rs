@@ -34,7 +34,7 @@ pub(crate) struct Fee {
 /// Quote the fee for checkout
 #[utoipa::path(
     get, path = "/api/shipping-fee", tag = "quotes", security(()),
-    params(("postal_code" = String, Query, description = "As the customer typed it", example = "100-0001")),
+    params(("postal_code" = String, Query, min_length = 1, description = "As the customer typed it", example = "100-0001")),
     responses(
         (status = 200, description = "The fee, or null", body = Fee),
         (status = 422, response = Problem),

@@ -12,6 +12,8 @@ mod console;
 #[cfg(feature = "service")]
 pub(crate) mod json;
 #[cfg(feature = "service")]
+mod lanes;
+#[cfg(feature = "service")]
 mod openapi;
 #[cfg(feature = "service")]
 mod router;
@@ -24,6 +26,7 @@ mod status;
 pub(crate) use self::{
     auth::ApiToken,
     body::JsonBody,
+    lanes::Lanes,
     router::App,
     server::{listen, serve},
 };

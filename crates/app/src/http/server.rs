@@ -9,9 +9,10 @@ use hyper_util::{
     server::graceful::GracefulShutdown,
     service::TowerToHyperService,
 };
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
 
+use super::Lanes;
 use crate::throttle::Throttle;
 
 /// How long a connection may take over a request's headers, or stay idle before them.
@@ -27,7 +28,12 @@ pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(4096)
 }
 
-pub(crate) async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
+pub(crate) async fn serve(
+    listener: TcpListener,
+    router: Router,
+    lanes: Lanes,
+    stop: CancellationToken,
+) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_DEADLINE).max_buf_size(64 << 10);
     let (connections, failures) = (GracefulShutdown::new(), Throttle::default());
@@ -36,9 +42,13 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: Cancellat
             Ok((stream, _)) => {
                 let _ = stream.set_nodelay(true);
                 let service = TowerToHyperService::new(router.clone());
-                tokio::spawn(
-                    connections.watch(http.serve_connection(TokioIo::new(stream), service)),
-                );
+                let (http, watcher) = (http.clone(), connections.watcher());
+                // This moves the socket to the lane's own event loop.
+                let stream = stream.into_std();
+                lanes.spawn(async move {
+                    let stream = TokioIo::new(TcpStream::from_std(stream?)?);
+                    io::Result::Ok(watcher.watch(http.serve_connection(stream, service)).await)
+                });
             }
             Err(error) => {
                 if let Some(count) = failures.allow() {

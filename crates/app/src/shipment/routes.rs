@@ -109,7 +109,7 @@ pub(crate) struct Page {
     get, path = "/api/shipments", tag = "shipments",
     params(
         ("state" = Option<State>, Query),
-        ("limit" = Option<u64>, Query, minimum = 1, description = "100 by default; more than 500 gives 500"),
+        ("limit" = Option<u64>, Query, minimum = 1, format = "integer", description = "100 by default; more than 500 gives 500"),
         ("after" = Option<String>, Query, pattern = "^[0-9]{1,18}$", description = "The previous page's `next`"),
     ),
     responses(
@@ -172,7 +172,7 @@ async fn show(Shared(shipments): Service, path: InPath) -> Answer<ShipmentView> 
 /// A `to` or a `parcel` in the body replaces the order's whole `to` or `parcel`.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/retry", tag = "operators", params(InPath),
-    request_body = Option<Details>,
+    request_body = Details,
     responses(
         (status = 200, description = "The order", body = ShipmentView),
         (status = "4XX", response = Problem),
@@ -190,6 +190,7 @@ async fn retry(
 /// Exactly one of the two.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "shipment_id": "shp_0001" }), json!({ "not_shipped": true })))]
 pub(crate) struct Resolution {
     shipment_id: Option<Text>,
     not_shipped: Option<bool>,
@@ -231,7 +232,7 @@ pub(crate) struct Empty {}
 /// Withdraw a queued order
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/cancel", tag = "operators", params(InPath),
-    request_body = Option<Empty>,
+    request_body = Empty,
     responses(
         (status = 200, description = "The order: cancelled, or unknown if it was in doubt", body = ShipmentView),
         (status = "4XX", response = Problem),
@@ -250,7 +251,7 @@ async fn cancel(
 #[serde(deny_unknown_fields)]
 pub(crate) struct Prune {
     /// A duration, measured from the order's last change.
-    #[schema(required, value_type = String, example = "90d")]
+    #[schema(required, value_type = String, pattern = "^ *[0-9]", example = "90d")]
     older_than: Option<String>,
 }
 

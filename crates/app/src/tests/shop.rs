@@ -65,7 +65,7 @@ impl Shop {
         let metrics = CallMetrics::new();
         let gateway =
             flags.carrier.gateway(&profile, |builder| builder.transport(carrier.transport()));
-        let gateway = metrics.measure(gateway.unwrap());
+        let gateway = metrics.measure(Box::new(gateway.unwrap()));
         let rules = flags.job.rules(&profile, profile.shipment_timeout()).unwrap();
 
         let now = clock.clone();

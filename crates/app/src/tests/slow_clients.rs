@@ -17,7 +17,7 @@ async fn stall_after(start: &str) -> (String, std::time::Duration) {
     let mut client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
     client.write_all(start.as_bytes()).await.unwrap();
     let router = Router::new().route("/", routing::post(async |_: JsonBody<Details>| "read"));
-    tokio::spawn(http::serve(listener, router, Default::default()));
+    tokio::spawn(http::serve(listener, router, http::Lanes::here(), Default::default()));
 
     let (began, mut answer) = (Instant::now(), String::new());
     client.read_to_string(&mut answer).await.unwrap();
