@@ -71,7 +71,6 @@ impl Serve {
         let gateway =
             metrics.measure(lanes.each(|| self.carrier.gateway(&profile, |builder| builder))?);
         let rules = self.job.rules(&profile, self.carrier.shipment_timeout(&profile)?)?;
-        let concurrency = self.job.concurrency()?;
         let webhooks = self.webhooks.webhooks(self.carrier.allows_http()?)?;
         let database = self.database()?;
         let listener = self.listen()?;
@@ -97,7 +96,7 @@ impl Serve {
         let _too_large =
             tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         let stop_signal = stop_signal()?;
-        let mut workers = Workers::start(shipments.clone(), concurrency, webhooks)?;
+        let mut workers = Workers::start(shipments.clone(), webhooks)?;
         let app = App { quotes: Arc::new(quotes), shipments: shipments.clone(), metrics };
         let stopping = CancellationToken::new();
         let server = tokio::spawn(http::serve(
@@ -116,7 +115,6 @@ impl Serve {
             () = stop_signal => Ok(()),
             failure = workers.failure() => Err(failure),
         };
-        tracing::info!("stopping: the attempts under way will be finished and recorded");
         stopping.cancel();
         workers.stop().await;
         server.await?;

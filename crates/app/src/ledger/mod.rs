@@ -31,7 +31,7 @@ const DEADLINE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Ledger {
     pub(crate) queue: Queue,
-    pub(crate) writes: Pool,
+    writes: Pool,
     reads: Pool,
     clock: Clock,
     outages: Arc<Outages>,
@@ -92,12 +92,13 @@ impl Ledger {
 
     /// Lets SQLite fold its log into the database file.
     pub(crate) async fn close(&self) {
-        for pool in [&self.reads, &self.writes] {
-            let _ = tokio::time::timeout(Duration::from_secs(2), async {
-                either!(pool, pool => pool.close().await)
-            })
-            .await;
-        }
+        let close = async {
+            for pool in [&self.reads, &self.writes] {
+                either!(pool, pool => pool.close().await);
+            }
+            self.queue.close().await;
+        };
+        let _ = tokio::time::timeout(Duration::from_secs(4), close).await;
     }
 
     /// Bounds the wait for `work`, and logs its failure.

@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use sqlx::{
-    ConnectOptions, PgConnection,
+    ConnectOptions, Connection, PgConnection,
     migrate::MigrateError,
     postgres::{PgConnectOptions, PgPoolOptions},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
@@ -44,7 +44,7 @@ pub(crate) struct Options {
 impl Ledger {
     /// Opens the database, creating and migrating it as needed.
     pub(crate) async fn open(url: &DatabaseUrl, options: Options) -> anyhow::Result<Self> {
-        let (writes, reads, _lock) = match &url.0 {
+        let Connected { writes, reads, jobs, _lock } = match &url.0 {
             Either::Sqlite(url) => connect_sqlite(url).await?,
             Either::Postgres(url) => connect_postgres(url).await?,
         };
@@ -56,9 +56,10 @@ impl Ledger {
         let mark = "UPDATE ledger SET is_live = is_live OR $1";
         either!(&writes, pool => sqlx::query(mark).bind(!options.is_sandbox).execute(pool).await.map(drop))?;
 
-        let queue = Queue::new(&writes, options.lease)?;
+        let queue = Queue::new(&jobs, options.lease)?;
         let outages = Arc::<Outages>::default();
         let writer = Writer {
+            pool: writes.clone(),
             queue: queue.clone(),
             clock: options.clock.clone(),
             outages: outages.clone(),
@@ -73,8 +74,13 @@ impl Ledger {
     }
 }
 
-/// The pool for writes, the pool for reads, and the migration lock, which lasts until it is dropped.
-type Connected = (Pool, Pool, Either<File, PgConnection>);
+struct Connected {
+    writes: Pool,
+    reads: Pool,
+    jobs: Pool,
+    /// The migration lock, which lasts until it is dropped.
+    _lock: Either<File, PgConnection>,
+}
 
 async fn connect_sqlite(url: &SqliteConnectOptions) -> anyhow::Result<Connected> {
     let path = url.get_filename().to_owned();
@@ -95,9 +101,9 @@ async fn connect_sqlite(url: &SqliteConnectOptions) -> anyhow::Result<Connected>
             .acquire_timeout(ACQUIRE_TIMEOUT)
     };
     // SQLite has one writer. Queueing for one connection is fair, and its busy handler is not.
-    let writes = pool(1).connect_with(url.clone()).await?;
-    let reads = pool(4).connect_lazy_with(url);
-    Ok((Either::Sqlite(writes), Either::Sqlite(reads), Either::Sqlite(lock)))
+    let writes = Either::Sqlite(pool(1).connect_with(url.clone()).await?);
+    let reads = Either::Sqlite(pool(4).connect_lazy_with(url));
+    Ok(Connected { jobs: writes.clone(), writes, reads, _lock: Either::Sqlite(lock) })
 }
 
 /// Makes the file readable by its owner alone. SQLite gives its other files the same mode.
@@ -144,12 +150,22 @@ async fn connect_postgres(url: &PgConnectOptions) -> anyhow::Result<Connected> {
         SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
     let pool = |size| {
         let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(ACQUIRE_TIMEOUT);
+        // A connection that was in use a moment ago is not worth a round trip to test.
+        let pool = pool.test_before_acquire(false).before_acquire(|connection, usage| {
+            Box::pin(async move {
+                if usage.idle_for > Duration::from_millis(100) {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        });
         let pool = pool.after_connect(move |connection, _| {
             Box::pin(async move { sqlx::raw_sql(set_up).execute(connection).await.map(drop) })
         });
         Either::Postgres(pool.connect_lazy_with(url.clone()))
     };
-    Ok((pool(8), pool(4), Either::Postgres(lock)))
+    // The writer's own few connections keep its statements prepared.
+    Ok(Connected { writes: pool(3), reads: pool(4), jobs: pool(5), _lock: Either::Postgres(lock) })
 }
 
 /// The sandbox would mark real orders shipped. A new database has no table to ask.

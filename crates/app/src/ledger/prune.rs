@@ -3,7 +3,7 @@
 use sqlx::QueryBuilder;
 
 use super::{Either, Ledger, LedgerError, either, read::push_list};
-use crate::clock::Time;
+use crate::{clock::Time, queue::Queue};
 
 /// `unknown` is not among them: an operator still needs its address.
 const PRUNABLE: &str = "state IN ('shipped', 'rejected', 'failed', 'cancelled') AND details IS NOT NULL AND updated_at <= $1";
@@ -34,7 +34,7 @@ impl Ledger {
                 (SELECT position FROM orders WHERE {PRUNABLE} AND position > $2 ORDER BY position LIMIT 256)
             RETURNING position, order_id"
         );
-        either!(self.queue.begin().await?, mut transaction => {
+        either!(Queue::begin(&self.writes).await?, mut transaction => {
             let query = sqlx::query_as(sqlx::AssertSqlSafe(erase)).bind(time).bind(after);
             let pruned: Vec<(i64, String)> = query.fetch_all(&mut *transaction).await?;
             if !pruned.is_empty() {

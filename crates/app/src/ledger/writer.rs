@@ -10,7 +10,7 @@ use shiponce_domain::OrderId;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    LedgerError, Transaction, either,
+    LedgerError, Pool, Transaction, either,
     outages::Outages,
     row::{EntryRow, OrderRow, write_entries, write_orders},
     within_deadline,
@@ -25,6 +25,7 @@ use crate::{
 const LARGEST_BATCH: usize = 64;
 
 pub(super) struct Writer {
+    pub(super) pool: Pool,
     pub(super) queue: Queue,
     pub(super) clock: Clock,
     pub(super) outages: Arc<Outages>,
@@ -52,7 +53,7 @@ impl Writer {
 
     /// False when another process changed one of the orders first, and nothing was written.
     async fn try_commit(&self, batch: &mut [Box<dyn Change>]) -> Result<bool, LedgerError> {
-        let mut transaction = self.queue.begin().await?;
+        let mut transaction = Queue::begin(&self.pool).await?;
         let ids = batch.iter().map(|change| change.order_id().clone()).collect();
         let stored = load(&mut transaction, ids).await?;
         let now = self.outages.at((self.clock)());

@@ -53,6 +53,10 @@ impl Queue {
         Ok(Self { pool: pool.clone(), client: builder(pool).build()?, lease })
     }
 
+    pub(crate) async fn close(&self) {
+        either!(&self.pool, pool => pool.close().await);
+    }
+
     /// Whether a later River than ours has migrated the database.
     pub(crate) async fn is_newer(pool: &Pool) -> anyhow::Result<bool> {
         let versions = either!(migrator(pool), migrator => migrator.existing_versions().await)?;
@@ -66,8 +70,8 @@ impl Queue {
     }
 
     /// Begins a write. Unlike sqlx's own `begin`, this is safe to abandon half way.
-    pub(crate) async fn begin(&self) -> sqlx::Result<Transaction> {
-        match &self.pool {
+    pub(crate) async fn begin(pool: &Pool) -> sqlx::Result<Transaction> {
+        match pool {
             Either::Sqlite(pool) => begin_sqlite_write(pool).await.map(Either::Sqlite),
             Either::Postgres(pool) => begin_postgres(pool).await.map(Either::Postgres),
         }

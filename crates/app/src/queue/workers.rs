@@ -29,7 +29,6 @@ pub(crate) struct Workers {
 impl Workers {
     pub(crate) fn start(
         shipments: Arc<Shipments>,
-        concurrency: usize,
         webhooks: Option<Webhooks>,
     ) -> anyhow::Result<Self> {
         let stopping = CancellationToken::new();
@@ -42,11 +41,12 @@ impl Workers {
             .with_rescuer_interval(SECOND)
             .with_rescue_after(webhook::DEADLINE + 5 * SECOND)
             .with_completed_job_retention(Retention::DeleteAfter(Duration::from_hours(1)));
-        let mut river = builder(&shipments.ledger.writes)
+        let mut river = builder(&shipments.ledger.queue.pool)
             .job_timeout(webhook::DEADLINE + 2 * SECOND)
             .job_stuck_threshold(SECOND)
             .maintenance(maintenance)
-            .queue(SHIPMENTS, queue(concurrency));
+            // For each job that holds a slot, one more is recording its answer or waiting its turn.
+            .queue(SHIPMENTS, queue(2 * shipments.rules.concurrency));
         if webhooks.is_some() {
             river = river.queue(WEBHOOKS, queue(WEBHOOK_SLOTS));
         }
@@ -73,7 +73,9 @@ impl Workers {
     /// Begins no more attempts, and returns once those under way are recorded.
     pub(crate) async fn stop(mut self) {
         self.stopping.cancel();
+        self.shipments.slots.close();
         self.river.stopper().stop();
+        tracing::info!("stopping: the attempts under way will be finished and recorded");
         self.shipments.attempts.close();
         self.shipments.attempts.wait().await;
         // What River has not written by then, the next sweep makes good.
@@ -90,7 +92,7 @@ impl Worker<WakeOrder> for OrderWorker {
     type Error = BoxError;
 
     fn timeout(&self, _: &Job<WakeOrder>) -> WorkerTimeout {
-        WorkerTimeout::After(self.shipments.rules.lease + 30 * SECOND)
+        WorkerTimeout::After(2 * self.shipments.rules.lease + 30 * SECOND)
     }
 
     async fn work(&self, _: WorkContext, job: Job<WakeOrder>) -> Result<WorkOutcome, BoxError> {
@@ -107,7 +109,7 @@ async fn run(
     job: JobId,
     stopping: CancellationToken,
 ) -> WorkOutcome {
-    // While sends are held, each job keeps its slot for a while. Otherwise the workers would race
+    // While sends are held, each job stays with its worker for a while. Otherwise the workers would race
     // through the backlog, rewriting every job.
     let give_way_at = Instant::now() + SECOND;
     while !stopping.is_cancelled() && Instant::now() < give_way_at {

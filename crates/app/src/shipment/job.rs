@@ -33,6 +33,7 @@ impl From<Option<Duration>> for Wake {
 impl Shipments {
     /// Runs a job. It is harmless to run one early, late or twice.
     pub(crate) async fn wake(&self, id: OrderId, job: JobId) -> Wake {
+        let Ok(slot) = self.slots.acquire().await else { return Wake::Held };
         let now = self.ledger.now().time;
         if self.held_until().is_some() {
             return Wake::Held;
@@ -60,6 +61,8 @@ impl Shipments {
             *until = (*until).max(now + limit.wait());
         }
         pass.report(ticket.order_id.as_str(), health, now.since_epoch());
+        // The next order's claim can then share a commit with this answer.
+        drop(slot);
         self.record(ticket, answer, job).await
     }
 

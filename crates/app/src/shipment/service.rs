@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use shiponce_domain::{IdempotencyKey, OnDoubt, OrderId, Shipment, ShippingGateway};
+use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
 use super::{
@@ -28,6 +29,7 @@ pub(crate) struct Rules {
     pub(crate) key_retention: Duration,
     pub(crate) lease: Duration,
     pub(crate) breaker_after: u32,
+    pub(crate) concurrency: usize,
 }
 
 /// One process's view of all shipments.
@@ -37,6 +39,8 @@ pub(crate) struct Shipments {
     pub(crate) breaker: Breaker,
     /// Attempts under way, which outlive their jobs.
     pub(crate) attempts: TaskTracker,
+    /// One for each call that may be in flight. Closing it lets no more attempts begin.
+    pub(crate) slots: Semaphore,
     pub(super) gateway: Arc<dyn ShippingGateway>,
     /// The end of the carrier's latest `Retry-After`.
     pub(super) held_until: Mutex<Time>,
@@ -47,6 +51,7 @@ impl Shipments {
         Self {
             ledger,
             breaker: Breaker::new("shipments", rules.breaker_after, Duration::from_mins(5)),
+            slots: Semaphore::new(rules.concurrency),
             rules: Arc::new(rules),
             attempts: TaskTracker::new(),
             gateway,

@@ -44,10 +44,6 @@ pub(crate) struct JobSettings {
 }
 
 impl JobSettings {
-    pub(crate) fn concurrency(&self) -> anyhow::Result<usize> {
-        Ok(read("CONCURRENCY", &self.concurrency, number_within(1, 4096))?.unwrap_or(16) as usize)
-    }
-
     pub(crate) fn rules(
         &self,
         profile: &Profile,
@@ -71,12 +67,14 @@ impl JobSettings {
         }
         let breaker_after =
             read("BREAKER_AFTER", &self.breaker_after, number_within(0, 1_000_000))?;
+        let concurrency = read("CONCURRENCY", &self.concurrency, number_within(1, 4096))?;
         Ok(Rules {
             policy: self.policy()?,
             on_doubt: on_doubt.unwrap_or(profile.on_doubt()),
             key_retention: key_retention.or(profile.key_retention()).unwrap_or_default(),
             lease,
             breaker_after: breaker_after.unwrap_or(breaker::DEFAULT_OPEN_AFTER),
+            concurrency: concurrency.unwrap_or(16) as usize,
         })
     }
 
