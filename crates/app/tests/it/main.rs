@@ -8,6 +8,7 @@ mod decision;
 mod fee;
 mod logs;
 mod process;
+mod released;
 mod start_up;
 #[path = "../support/mod.rs"]
 mod support;
