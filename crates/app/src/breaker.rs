@@ -88,6 +88,15 @@ impl Breaker {
 
 #[cfg(feature = "service")]
 impl Breaker {
+    /// Whether `subject` must leave the trial to one that has not failed. Otherwise a few orders
+    /// that the carrier cannot handle could take every trial, and keep the rest waiting.
+    pub(crate) fn must_give_way(&self, subject: &str, now: Duration) -> bool {
+        const HEAD_START: Duration = Duration::from_secs(1);
+        let state = self.state.lock();
+        state.open.as_ref().is_some_and(|open| now < open.until + HEAD_START)
+            && state.failed.contains_key(subject)
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         self.state.lock().open.is_some()
     }

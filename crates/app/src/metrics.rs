@@ -86,7 +86,7 @@ impl<G: Deref<Target: ShippingGateway> + Send + Sync> ShippingGateway for Measur
         self.gateway.home_country()
     }
 
-    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Money, ShippingError> {
+    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Option<Money>, ShippingError> {
         self.metrics.observe("quote", self.gateway.quote_fee(postal_code)).await
     }
 

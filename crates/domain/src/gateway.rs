@@ -1,7 +1,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::{
-    Address, Country, InvalidInput, Money, Parcel, PostalCode, PreparedShipment, Shipment,
+    Address, Country, Failure, InvalidInput, Money, Parcel, PostalCode, PreparedShipment, Shipment,
     ShipmentRequest, ShippingError,
 };
 
@@ -14,15 +14,18 @@ pub trait ShippingGateway: Send + Sync {
     /// The country that an address without one is in.
     fn home_country(&self) -> Country;
 
-    /// The cheapest fee for the usual parcel to a postal code in the home country.
-    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Money, ShippingError>;
+    /// The cheapest fee for the usual parcel to a postal code in the home country, or `None`
+    /// when the carrier has no rate for it.
+    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Option<Money>, ShippingError>;
 
     /// Checks, without I/O, that [`quote_rates`](Self::quote_rates) has what it needs.
     ///
     /// # Errors
     ///
     /// When the carrier needs a field that is missing.
-    fn check_quote(&self, to: &Address, parcel: &Parcel) -> Result<(), InvalidInput>;
+    fn check_quote(&self, _to: &Address, _parcel: &Parcel) -> Result<(), InvalidInput> {
+        Ok(())
+    }
 
     /// Every rate on offer, cheapest first. There may be none.
     async fn quote_rates(&self, to: &Address, parcel: &Parcel) -> Result<Vec<Rate>, ShippingError>;
@@ -42,11 +45,13 @@ pub trait ShippingGateway: Send + Sync {
     ) -> Result<Shipment, ShippingError>;
 
     /// Asks whether the carrier has booked it. `None` proves nothing: an earlier request may still
-    /// be running.
+    /// be running. By default it is rejected, for a carrier that has no look-up.
     async fn look_up_shipment(
         &self,
-        shipment: &PreparedShipment,
-    ) -> Result<Option<Shipment>, ShippingError>;
+        _shipment: &PreparedShipment,
+    ) -> Result<Option<Shipment>, ShippingError> {
+        Err(ShippingError::RequestRejected(Failure::new("the carrier has no look-up").not_booked()))
+    }
 }
 
 /// The price of one of the carrier's services.

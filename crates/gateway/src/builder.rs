@@ -95,7 +95,8 @@ impl GatewayBuilder {
         };
         let is_plain = base_url.scheme() == "http";
         if is_plain && !is_loopback && !self.allow_http {
-            return Err(refuse("must be https, because plain http would expose the token".into()));
+            let cause = "is off, so the URL must be https; plain http would expose the token";
+            return Err(ConfigError::new("allow_http", cause));
         }
         let credentials = Credentials::new(&self.profile.auth, &self.token)?;
 

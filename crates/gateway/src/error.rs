@@ -21,8 +21,9 @@ impl ConfigError {
         Self { file: Some(file.into()), ..self }
     }
 
-    /// The profile's key, such as `ship.path`, or the builder's setting: `base_url`, `token`,
-    /// `quote_timeout` or `shipment_timeout`.
+    /// Where the fault is. For the builder it is a setting: `base_url`, `allow_http`, `token`,
+    /// `quote_timeout` or `shipment_timeout`. For a profile it is for people to read: a key such as
+    /// `ship.path`, several keys, or a line.
     pub fn key(&self) -> Option<&str> {
         self.key.as_deref()
     }

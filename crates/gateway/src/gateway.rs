@@ -51,6 +51,11 @@ impl HttpShippingGateway {
         GatewayBuilder::new(profile, token.into())
     }
 
+    /// Its profile, which has the carrier's policy in doubt and its key retention.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
     /// Sends one request. `Ok(None)` is a look-up that found nothing.
     async fn call<A, T>(
         &self,
@@ -102,14 +107,10 @@ impl ShippingGateway for HttpShippingGateway {
         self.profile.country
     }
 
-    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Money, ShippingError> {
+    async fn quote_fee(&self, postal_code: &PostalCode) -> Result<Option<Money>, ShippingError> {
         let to = self.profile.quote_address.clone().with_postal_code(postal_code.clone());
         let rates = self.quote_rates(&to, &Parcel::new()).await?;
-        let currency = self.profile.currency;
-        rates.first().map(Rate::price).filter(|fee| fee.currency() == currency).ok_or_else(|| {
-            let reason = format!("the carrier offered no rate in {currency}");
-            ShippingError::TemporarilyUnavailable(Failure::new(reason).not_booked())
-        })
+        Ok(rates.first().map(Rate::price).filter(|fee| fee.currency() == self.profile.currency))
     }
 
     fn check_quote(&self, to: &Address, parcel: &Parcel) -> Result<(), InvalidInput> {

@@ -19,6 +19,6 @@ pub use gateway::HttpShippingGateway;
 pub use profile::Profile;
 pub use shiponce_domain::{
     Address, AddressField, Country, Currency, Decimal, Dimension, Failure, IdempotencyKey,
-    InvalidInput, Money, OnDoubt, OrderId, Parcel, PostalCode, PreparedShipment, Rate, RateLimit,
-    Shipment, ShipmentRequest, ShippingError, ShippingGateway,
+    InvalidInput, Money, MoneyError, OnDoubt, OrderId, Parcel, PostalCode, PreparedShipment, Rate,
+    RateLimit, Shipment, ShipmentRequest, ShippingError, ShippingGateway, async_trait,
 };

@@ -57,8 +57,8 @@ CREATE TABLE ledger (
     -- How long a shipment breaker has been open in all, and the end of the last time counted.
     outage_total BIGINT NOT NULL,
     outage_end   BIGINT NOT NULL,
-    -- Whether it has been served with a carrier other than the built-in sandbox.
-    is_live      BOOLEAN NOT NULL
+    -- Whether its carrier is the built-in sandbox. The first start decides.
+    is_sandbox   BOOLEAN
 );
 
-INSERT INTO ledger VALUES (0, 0, FALSE);
+INSERT INTO ledger VALUES (0, 0, NULL);

@@ -1,5 +1,6 @@
 use clap::Args;
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt};
 
 use super::setting::{Typed, read};
@@ -16,8 +17,8 @@ pub(super) struct Logging {
 }
 
 impl Logging {
-    /// Sends logs to standard error.
-    pub(super) fn start(&self) -> anyhow::Result<()> {
+    /// Sends logs to standard error. Dropping the guard flushes them.
+    pub(super) fn start(&self) -> anyhow::Result<WorkerGuard> {
         let level = read("LOG", &self.log, str::parse)?.unwrap_or(LevelFilter::INFO);
         let is_json =
             read("LOG_FORMAT", &self.log_format, |format| match &*format.to_lowercase() {
@@ -29,15 +30,18 @@ impl Logging {
         let filter = Targets::new()
             .with_target("shiponce_app", level)
             .with_default(level.min(LevelFilter::WARN));
-        let lines =
-            fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+        // A reader that stalls must cost log lines, not checkout.
+        let (writer, guard) =
+            NonBlockingBuilder::default().buffered_lines_limit(16_384).finish(std::io::stderr());
+        let lines = fmt::layer().with_writer(writer).with_target(false).log_internal_errors(false);
         let lines = if is_json == Some(true) {
             lines.json().flatten_event(true).boxed()
         } else {
             lines.boxed()
         };
-        Ok(tracing::subscriber::set_global_default(
+        tracing::subscriber::set_global_default(
             tracing_subscriber::registry().with(lines).with(filter),
-        )?)
+        )?;
+        Ok(guard)
     }
 }

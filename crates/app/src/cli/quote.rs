@@ -1,4 +1,4 @@
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::Args;
 use serde_json::json;
 use shiponce_domain::{PostalCode, ShippingGateway};
@@ -13,7 +13,7 @@ Example:
 pub(super) struct Quote {
     /// In the profile's country
     postal_code: String,
-    /// Print what the fee route would answer
+    /// Print the fee as JSON, in minor units
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -31,6 +31,7 @@ impl Quote {
                 .map(|words| format!("; it said: {}", plain(words)));
             anyhow!("{:#}{}", anyhow::Error::new(error), said.unwrap_or_default())
         })?;
+        let fee = fee.context("the carrier has no rate for it in the profile's currency")?;
         if self.json { print(json!({ "fee": fee.minor_units() })) } else { print(fee) }
     }
 }

@@ -56,7 +56,8 @@ pub(super) struct Serve {
 
 impl Serve {
     pub(super) async fn run(mut self) -> anyhow::Result<()> {
-        self.logging.start()?;
+        let _logs = self.logging.start()?;
+        warn_of_unknown_variables();
         #[cfg(feature = "sandbox")]
         let _carrier =
             self.sandbox.then(|| super::sandbox::stand_in(&mut self.carrier)).transpose()?;
@@ -71,6 +72,7 @@ impl Serve {
         let gateway =
             metrics.measure(lanes.each(|| self.carrier.gateway(&profile, |builder| builder))?);
         let rules = self.job.rules(&profile, self.carrier.shipment_timeout(&profile)?)?;
+        rules.warn_of_risks();
         let webhooks = self.webhooks.webhooks(self.carrier.allows_http()?)?;
         let database = self.database()?;
         let listener = self.listen()?;
@@ -88,7 +90,10 @@ impl Serve {
         if self.restored {
             let count =
                 shipments.doubt_open_orders().await.context("cannot mark the open orders")?;
-            tracing::warn!(count, "restored: the open orders are now unknown");
+            tracing::warn!(
+                count,
+                "restored: the open orders are now unknown. Check at the carrier before retrying any other: it may have shipped since the backup"
+            );
         }
 
         // A file-size limit should fail a write, as a full disk does, and not kill the process.
@@ -147,6 +152,18 @@ impl Serve {
         let _ = rlimit::increase_nofile_limit(16_384);
         http::listen(address)
             .map_err(|error| bad("LISTEN", format!("cannot listen on {address}: {error}")))
+    }
+}
+
+/// Not an error, because Kubernetes makes such names for a service that is called shiponce.
+fn warn_of_unknown_variables() {
+    let command = Serve::augment_args(clap::Command::new("serve"));
+    for (name, _) in std::env::vars_os() {
+        let is_known = command.get_arguments().any(|flag| flag.get_env() == Some(&name));
+        let name = name.to_string_lossy();
+        if name.starts_with("SHIPONCE_") && name != "SHIPONCE_URL" && !is_known {
+            tracing::warn!(variable = &*name, "ignored: there is no such setting");
+        }
     }
 }
 

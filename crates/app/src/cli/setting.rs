@@ -38,9 +38,9 @@ pub(super) fn bad(name: &str, cause: impl fmt::Display) -> anyhow::Error {
     anyhow!("SHIPONCE_{name} (--{}): {cause}", name.to_lowercase().replace('_', "-"))
 }
 
-pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {
+pub(super) fn positive_duration(text: &str) -> Result<Duration, &'static str> {
     parse_duration(text)
-        .and_then(|time| if time.is_zero() { Err("must be more than 0".into()) } else { Ok(time) })
+        .and_then(|time| if time.is_zero() { Err("must be more than 0") } else { Ok(time) })
 }
 
 pub(super) fn number_within(least: u32, most: u32) -> impl Fn(&str) -> Result<u32, String> {

@@ -63,7 +63,19 @@ impl Quotes {
     }
 
     /// Runs `call` at most once. `None` means "not now".
-    async fn ask<T>(
+    ///
+    /// The call outlives a shop that hangs up. Otherwise a shop with a short timeout would keep the
+    /// breaker from ever hearing of an outage.
+    async fn ask<T: Send + 'static>(
+        self: Arc<Self>,
+        postal_code: String,
+        call: impl Future<Output = Result<T, ShippingError>> + Send + 'static,
+    ) -> Result<Option<T>, Problem> {
+        let quote = tokio::spawn(async move { self.ask_in_place(&postal_code, call).await });
+        quote.await.unwrap_or(Ok(None))
+    }
+
+    async fn ask_in_place<T>(
         &self,
         postal_code: &str,
         call: impl Future<Output = Result<T, ShippingError>>,

@@ -45,8 +45,9 @@ pub(crate) async fn shipping_rates(
     let (to, parcel) = (to.unwrap_or_default(), parcel.unwrap_or_default());
     quotes.gateway.check_quote(&to, &parcel)?;
 
-    let postal_code = to.postal_code().map_or("", PostalCode::as_str);
-    let rates = quotes.ask(postal_code, quotes.gateway.quote_rates(&to, &parcel)).await?;
+    let subject = to.postal_code().map_or("", PostalCode::as_str).into();
+    let gateway = quotes.gateway.clone();
+    let rates = quotes.ask(subject, async move { gateway.quote_rates(&to, &parcel).await }).await?;
     let show = |rate: &shiponce_domain::Rate| Rate {
         service: rate.service().into(),
         amount: rate.price().amount().to_string(),

@@ -17,7 +17,7 @@ use crate::http::{Problem, query_parameter};
 /// | The carrier | The answer |
 /// |---|---|
 /// | gives a fee | 200 `{"fee":800}`, in minor units |
-/// | is slow, down or rate limited | 200 `{"fee":null}` |
+/// | is slow, down or rate limited, or has no rate | 200 `{"fee":null}` |
 /// | rejects the request | 500 |
 /// | is not asked, because the postal code is bad | 422 |
 pub fn fee_router<S: Clone + Send + Sync + 'static>(quotes: impl Into<Arc<Quotes>>) -> Router<S> {
@@ -48,6 +48,7 @@ async fn shipping_fee(
     let typed = query_parameter(query.as_deref(), "postal_code")?
         .ok_or_else(|| InvalidInput::new("postal_code", "is required"))?;
     let postal_code = PostalCode::parse(quotes.gateway.home_country(), &typed)?;
-    let fee = quotes.ask(postal_code.as_str(), quotes.gateway.quote_fee(&postal_code)).await?;
-    Ok(Json(Fee { fee: fee.map(|fee| fee.minor_units()) }))
+    let (subject, gateway) = (postal_code.as_str().into(), quotes.gateway.clone());
+    let fee = quotes.ask(subject, async move { gateway.quote_fee(&postal_code).await }).await?;
+    Ok(Json(Fee { fee: fee.flatten().map(|fee| fee.minor_units()) }))
 }

@@ -6,6 +6,7 @@ mod outages;
 mod prune;
 mod read;
 mod row;
+mod url;
 mod writer;
 
 use std::{collections::HashSet, error::Error, sync::Arc, time::Duration};
@@ -15,8 +16,9 @@ use tokio::sync::{Mutex, mpsc};
 
 pub(crate) use self::{
     database::{Either, Pool, Transaction, either},
-    open::{DatabaseUrl, Options},
+    open::Options,
     read::Counts,
+    url::DatabaseUrl,
 };
 use self::{outages::Outages, writer::Change};
 use crate::{

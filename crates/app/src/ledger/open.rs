@@ -1,11 +1,9 @@
 //! Connecting, and migrating while no other process does.
 
 use std::{
-    fmt,
     fs::{self, File, OpenOptions},
     io,
     path::Path,
-    str::FromStr,
     sync::Arc,
     time::Duration,
 };
@@ -18,7 +16,9 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use super::{Either, Ledger, Pool, either, outages::Outages, writer::Writer};
+use super::{
+    DatabaseUrl, Either, Ledger, LedgerError, Pool, either, outages::Outages, writer::Writer,
+};
 use crate::{clock::Clock, queue::Queue};
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -26,10 +26,6 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 const CACHED_STATEMENTS: usize = 320;
 /// The PostgreSQL advisory lock that is held while migrating: "shiponce" in ASCII.
 const MIGRATION_LOCK: i64 = i64::from_be_bytes(*b"shiponce");
-
-/// Where the database is. `Display` and `Debug` leave out the password.
-#[derive(Clone)]
-pub(crate) struct DatabaseUrl(Either<SqliteConnectOptions, PgConnectOptions>);
 
 pub(crate) struct Options {
     pub(crate) clock: Clock,
@@ -48,13 +44,8 @@ impl Ledger {
             Either::Sqlite(url) => connect_sqlite(url).await?,
             Either::Postgres(url) => connect_postgres(url).await?,
         };
-        if options.is_sandbox {
-            refuse_if_live(&writes).await?;
-        }
         migrate(&writes).await?;
-        // This write also shows at once whether the database can be written.
-        let mark = "UPDATE ledger SET is_live = is_live OR $1";
-        either!(&writes, pool => sqlx::query(mark).bind(!options.is_sandbox).execute(pool).await.map(drop))?;
+        keep_sandbox_apart(&writes, options.is_sandbox).await?;
 
         let queue = Queue::new(&jobs, options.lease)?;
         let outages = Arc::<Outages>::default();
@@ -101,7 +92,7 @@ async fn connect_sqlite(url: &SqliteConnectOptions) -> anyhow::Result<Connected>
             .acquire_timeout(ACQUIRE_TIMEOUT)
     };
     // SQLite has one writer. Queueing for one connection is fair, and its busy handler is not.
-    let writes = Either::Sqlite(pool(1).connect_with(url.clone()).await?);
+    let writes = Either::Sqlite(pool(1).connect_with(url.clone()).await.map_err(LedgerError::new)?);
     let reads = Either::Sqlite(pool(4).connect_lazy_with(url));
     Ok(Connected { jobs: writes.clone(), writes, reads, _lock: Either::Sqlite(lock) })
 }
@@ -137,7 +128,7 @@ fn create_and_lock(path: &Path) -> anyhow::Result<File> {
 async fn connect_postgres(url: &PgConnectOptions) -> anyhow::Result<Connected> {
     let url = url.clone().statement_cache_capacity(CACHED_STATEMENTS).disable_statement_logging();
     let connect = tokio::time::timeout(super::DEADLINE, url.connect());
-    let mut lock = connect.await.context("the server did not answer")??;
+    let mut lock = connect.await.context("the server did not answer")?.map_err(LedgerError::new)?;
     let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut lock).await?;
     ensure!(
         matches!(&*encoding, "UTF8" | "SQL_ASCII"),
@@ -168,13 +159,18 @@ async fn connect_postgres(url: &PgConnectOptions) -> anyhow::Result<Connected> {
     Ok(Connected { writes: pool(3), reads: pool(4), jobs: pool(5), _lock: Either::Postgres(lock) })
 }
 
-/// The sandbox would mark real orders shipped. A new database has no table to ask.
-async fn refuse_if_live(pool: &Pool) -> anyhow::Result<()> {
-    let is_live = either!(pool, pool => sqlx::query_scalar("SELECT is_live FROM ledger").fetch_one(pool).await);
-    ensure!(
-        !is_live.unwrap_or(false),
+/// A real order that met the sandbox would be shown as shipped, and never ship. The write also
+/// shows at once whether the database can be written.
+async fn keep_sandbox_apart(pool: &Pool, is_sandbox: bool) -> anyhow::Result<()> {
+    let mark = "UPDATE ledger SET is_sandbox = COALESCE(is_sandbox, $1) RETURNING is_sandbox";
+    let marks: Vec<bool> =
+        either!(pool, pool => sqlx::query_scalar(mark).bind(is_sandbox).fetch_all(pool).await)?;
+    let why = if is_sandbox {
         "it has served a real carrier, so --sandbox will not touch it"
-    );
+    } else {
+        "it has served --sandbox, so its shipments are not real; use a new database"
+    };
+    ensure!(marks == [is_sandbox], why);
     Ok(())
 }
 
@@ -187,48 +183,8 @@ async fn migrate(pool: &Pool) -> anyhow::Result<()> {
     };
     match migrated {
         Err(MigrateError::VersionMissing(version)) => bail!("{NEWER} (it has migration {version})"),
-        other => other.map_err(super::LedgerError::new)?,
+        other => other.map_err(LedgerError::new)?,
     }
     ensure!(!Queue::is_newer(pool).await?, NEWER);
     Queue::migrate(pool).await
-}
-
-impl FromStr for DatabaseUrl {
-    type Err = String;
-
-    fn from_str(url: &str) -> Result<Self, String> {
-        let scheme = url.split_once(':').map(|(scheme, _)| scheme);
-        let parsed = match scheme {
-            Some("sqlite") if url.contains(":memory:") || url.contains("mode=memory") => {
-                return Err("must name a file, because orders in memory would be lost".into());
-            }
-            Some("sqlite") => SqliteConnectOptions::from_str(url).map(Either::Sqlite),
-            Some("postgres" | "postgresql") => url.parse().map(Either::Postgres),
-            _ => return Err("must start with sqlite:// or postgres://".into()),
-        };
-        match parsed.map_err(|error| error.to_string())? {
-            Either::Sqlite(url) if url.get_filename().as_os_str().is_empty() => {
-                Err("must name a file".into())
-            }
-            url => Ok(Self(url)),
-        }
-    }
-}
-
-impl fmt::Display for DatabaseUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Either::Sqlite(url) => write!(f, "sqlite://{}", url.get_filename().display()),
-            Either::Postgres(url) => {
-                let name = url.get_database().unwrap_or_default();
-                write!(f, "postgres://{}:{}/{name}", url.get_host(), url.get_port())
-            }
-        }
-    }
-}
-
-impl fmt::Debug for DatabaseUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
 }

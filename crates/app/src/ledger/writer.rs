@@ -52,10 +52,20 @@ impl Writer {
     }
 
     /// False when another process changed one of the orders first, and nothing was written.
-    async fn try_commit(&self, batch: &mut [Box<dyn Change>]) -> Result<bool, LedgerError> {
+    async fn try_commit(&self, batch: &mut Vec<Box<dyn Change>>) -> Result<bool, LedgerError> {
         let mut transaction = Queue::begin(&self.pool).await?;
         let ids = batch.iter().map(|change| change.order_id().clone()).collect();
-        let stored = load(&mut transaction, ids).await?;
+        let mut stored = BTreeMap::new();
+        for row in load(&mut transaction, ids).await? {
+            let id = row.order_id.clone();
+            match row.read() {
+                Ok(order) => drop(stored.insert(order.id.clone(), order)),
+                // A damaged row fails its own changes, and not the whole batch.
+                Err(error) => batch
+                    .extract_if(.., |change| change.order_id().as_str() == id)
+                    .for_each(|change| change.answer(Err(error.clone()))),
+            }
+        }
         let now = self.outages.at((self.clock)());
         let (mut changed, events) = self.apply(batch, &stored, now);
 
@@ -112,16 +122,12 @@ impl Writer {
     }
 }
 
-async fn load(
-    transaction: &mut Transaction,
-    ids: Vec<OrderId>,
-) -> Result<BTreeMap<OrderId, Order>, LedgerError> {
-    let rows: Vec<OrderRow> = either!(transaction, transaction => {
+async fn load(transaction: &mut Transaction, ids: Vec<OrderId>) -> sqlx::Result<Vec<OrderRow>> {
+    either!(transaction, transaction => {
         let mut query = sqlx::QueryBuilder::new("SELECT * FROM orders WHERE order_id IN ");
         super::read::push_list(&mut query, ids.iter().map(OrderId::as_str));
-        query.build_query_as().fetch_all(&mut **transaction).await?
-    });
-    rows.into_iter().map(|row| row.read().map(|order| (order.id.clone(), order))).collect()
+        query.build_query_as().fetch_all(&mut **transaction).await
+    })
 }
 
 /// One statement may not write a row twice, so only the last version of an entry goes in.

@@ -139,6 +139,13 @@ impl Progress {
         Self { on_doubt, in_doubt: false, attempts_used: 0, age, key_expires_in, is_trial: false }
     }
 
+    /// The same order after an attempt. A store that keeps the two fields itself must give both
+    /// back: an order whose doubt is forgotten is sent again.
+    #[must_use]
+    pub fn after(self, decision: &Decision) -> Self {
+        self.with_in_doubt(decision.in_doubt).with_attempts_used(decision.attempts_used)
+    }
+
     /// The last [`Decision::in_doubt`].
     #[must_use]
     pub fn with_in_doubt(self, in_doubt: bool) -> Self {
@@ -221,7 +228,7 @@ impl Decision {
     }
 }
 
-/// What an order that has fallen due may do.
+/// What an order that has fallen due may do. For a step that you do not know, make no call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {
@@ -233,7 +240,7 @@ pub enum Step {
     Stop(Stop),
 }
 
-/// What happens to an order after an attempt.
+/// What happens to an order after an attempt. Treat a case that you do not know as unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Next {
@@ -245,7 +252,7 @@ pub enum Next {
     Stop(Stop),
 }
 
-/// How an order ends without a shipment id.
+/// How an order ends without a shipment id. Treat a case that you do not know as unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stop {

@@ -64,10 +64,6 @@ impl Details {
         serde_json::to_string(self).map_err(|error| InvalidInput::new("details", error.to_string()))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.to.is_none() && self.parcel.is_none()
-    }
-
     pub(super) fn corrected(self, correction: &Self) -> Self {
         let Self { to, parcel } = correction.clone();
         Self { to: to.or(self.to), parcel: parcel.or(self.parcel) }

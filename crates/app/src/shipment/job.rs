@@ -35,7 +35,8 @@ impl Shipments {
     pub(crate) async fn wake(&self, id: OrderId, job: JobId) -> Wake {
         let Ok(slot) = self.slots.acquire().await else { return Wake::Held };
         let now = self.ledger.now().time;
-        if self.held_until().is_some() {
+        if self.held_until().is_some() || self.breaker.must_give_way(id.as_str(), now.since_epoch())
+        {
             return Wake::Held;
         }
         let Some(pass) = self.breaker.admit(now.since_epoch()) else { return Wake::Held };

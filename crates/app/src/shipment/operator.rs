@@ -36,12 +36,12 @@ impl Order {
         if !self.state.can_be_retried() {
             return Err(self.conflict("only a rejected, failed or cancelled order can be retried"));
         }
-        if self.details.is_none() && correction.is_empty() {
-            return Err(self.conflict("its details were pruned, so a retry must give them again"));
-        }
         let details = Details::from_stored(self.details.as_deref())?
             .corrected(correction)
             .normalised(gateway.home_country())?;
+        if self.details.is_none() && details.to.is_none() {
+            return Err(self.conflict("its details were pruned, so a retry must give `to` again"));
+        }
         let stored = details.to_stored()?;
         let is_corrected = self.details.as_ref() != Some(&stored);
         let needs_new_key = self.key_spent || is_corrected;

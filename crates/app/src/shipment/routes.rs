@@ -1,6 +1,6 @@
 //! The shipment routes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
@@ -271,14 +271,19 @@ pub(crate) struct Pruned {
     ),
 )]
 async fn prune(Shared(shipments): Service, JsonBody(body): JsonBody<Prune>) -> Answer<Pruned> {
-    let age = body
-        .older_than
-        .ok_or_else(|| "is required".to_owned())
-        .and_then(|text| parse_duration(&text));
+    let age = body.older_than.ok_or("is required").and_then(|text| parse_age(&text));
     let age = age.map_err(|cause| InvalidInput::new("older_than", cause))?;
     let pruned = shipments.ledger.prune(shipments.ledger.now().time - age).await?;
     tracing::info!(action = "prune", pruned, "operator");
     Ok(Json(Pruned { pruned }))
+}
+
+/// Pruning cannot be undone, and here `3m` is as likely to mean months as minutes.
+fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    match text.trim().strip_suffix('m').map(|count| count.trim().parse::<f64>()) {
+        Some(Ok(_)) => Err("is ambiguous; write min for minutes, or mo for months"),
+        _ => parse_duration(text),
+    }
 }
 
 #[derive(IntoParams)]

@@ -32,6 +32,18 @@ pub(crate) struct Rules {
     pub(crate) concurrency: usize,
 }
 
+impl Rules {
+    /// Settings that are valid, but seldom do what was meant.
+    pub(crate) fn warn_of_risks(&self) {
+        if self.on_doubt == OnDoubt::Resend && self.key_retention <= self.policy.quiet_period {
+            tracing::warn!("nothing is resent: the key's retention is within the quiet period");
+        }
+        if self.policy.quiet_period < self.lease {
+            tracing::warn!("the quiet period is under the lease, so a slow request may outlive it");
+        }
+    }
+}
+
 /// One process's view of all shipments.
 pub(crate) struct Shipments {
     pub(crate) ledger: Ledger,
@@ -66,15 +78,17 @@ impl Shipments {
         details: &Details,
     ) -> Result<(bool, ShipmentView), Refusal> {
         let details = details.normalised(self.gateway.home_country())?;
-        details.prepare(IdempotencyKey::first(id.clone()), &*self.gateway)?;
+        // A repeat is still a repeat when the profile has since come to need more.
+        let sendable = details.prepare(IdempotencyKey::first(id.clone()), &*self.gateway).map(drop);
         let details = details.to_stored()?;
 
         let submit = self.ledger.change_or_add(id.clone(), move |order, now| match order {
-            None => Ok((true, order.insert(Order::new(id.clone(), details.clone(), now)).clone())),
             Some(order) if order.was_submitted_with(&details) => Ok((false, order.clone())),
+            _ if let Err(error) = &sendable => Err(error.clone().into()),
             Some(_) => Err(Refusal::Conflict(
                 "this order_id was submitted before, with other details".into(),
             )),
+            None => Ok((true, order.insert(Order::new(id.clone(), details.clone(), now)).clone())),
         });
         let (is_new, order) = submit.await??;
         Ok((is_new, self.view(order).await?))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use shiponce_domain::OrderId;
 use tokio_util::sync::CancellationToken;
 
@@ -36,17 +36,15 @@ impl Shipments {
         let now = self.ledger.now().time;
 
         let dead = self.ledger.due(State::Sending, now, BATCH).await?;
-        let ended =
-            try_join_all(dead.into_iter().map(|due| self.end_dead_attempt(due.order_id))).await?;
+        let ended = join_all(dead.into_iter().map(|due| self.end_dead_attempt(due.order_id))).await;
 
         let overdue = self.ledger.due(State::Queued, now - OVERDUE, BATCH).await?;
         let alive =
             self.ledger.live_jobs(overdue.iter().filter_map(|due| due.wake_job).collect()).await?;
         let lost =
             overdue.into_iter().filter(|due| due.wake_job.is_none_or(|job| !alive.contains(&job)));
-        let woken =
-            try_join_all(lost.map(|due| self.replace_job(due.order_id, due.wake_job))).await?;
-        Ok(ended.into_iter().chain(woken).filter(|mended| *mended).count())
+        let woken = join_all(lost.map(|due| self.replace_job(due.order_id, due.wake_job))).await;
+        Ok(ended.into_iter().chain(woken).filter(|mended| matches!(mended, Ok(true))).count())
     }
 
     async fn end_dead_attempt(&self, id: OrderId) -> Result<bool, LedgerError> {

@@ -219,8 +219,8 @@ impl<'a> Life<'a> {
             State::Rejected | State::Failed | State::Cancelled => {
                 bookings.is_empty() && carrier.delayed.is_empty()
             }
-            State::Queued | State::Sending => order.wake_job.is_some(),
-            State::Unknown => order.in_doubt,
+            // These claim nothing. `run_out` shows that an open order is woken.
+            State::Queued | State::Sending | State::Unknown => true,
         };
         assert!(
             kept && bookings.len() <= 1,

@@ -8,6 +8,7 @@ use crate::shipment::job::Wake;
 on_both_databases!(
     of_rival_processes_only_one_accepts_an_order_and_only_one_sends_it,
     the_sweep_replaces_a_lost_job,
+    a_damaged_row_holds_up_no_other_order,
     an_order_and_its_job_are_stored_together_or_not_at_all,
 );
 
@@ -59,4 +60,17 @@ async fn an_order_and_its_job_are_stored_together_or_not_at_all(database: Databa
 
     shop.database.execute("ALTER TABLE broken RENAME TO river_job").await;
     shop.submit("A-1").await;
+}
+
+async fn a_damaged_row_holds_up_no_other_order(database: Database) {
+    let shop = Shop::new(database, "--on-doubt hold").await;
+    for id in ["A-1", "A-2"] {
+        shop.submit(id).await;
+        shop.claim(id).await;
+    }
+    shop.database.execute("UPDATE orders SET key_number = 0 WHERE order_id = 'A-1'").await;
+    shop.advance(MINUTE);
+
+    assert_eq!(shop.sweep().await, 1);
+    assert_eq!(shop.state("A-2").await, "unknown?");
 }

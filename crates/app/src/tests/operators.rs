@@ -172,9 +172,11 @@ async fn pruning_erases_personal_data_and_remembers_the_order(database: Database
     shop.bring_to("recent", "shipped").await;
     let prune = async |age| shop.post("/api/prune", json!({ "older_than": age })).await;
 
-    assert_eq!(prune("90").await.0, 422);
+    for not_an_age in ["90", "3m", "-1d", "18446744073709551615s 1000ms"] {
+        assert_eq!(prune(not_an_age).await.0, 422);
+    }
     assert_eq!(prune("90d").await, (200, json!({ "pruned": 4 })));
-    assert_eq!(prune("90d").await, (200, json!({ "pruned": 0 })));
+    assert_eq!(prune("3mo").await, (200, json!({ "pruned": 0 })));
     for (id, is_kept) in [
         ("shipped", false),
         ("rejected", false),
@@ -191,7 +193,9 @@ async fn pruning_erases_personal_data_and_remembers_the_order(database: Database
         200
     );
     assert_eq!(shop.post("/api/shipments", json!({ "order_id": "shipped" })).await.0, 409);
-    assert_eq!(shop.act("failed", "retry", json!({})).await.0, 409);
+    for no_address in [json!({}), json!({ "to": {} }), json!({ "parcel": { "grams": 1 } })] {
+        assert_eq!(shop.act("failed", "retry", no_address).await.0, 409);
+    }
     assert_eq!(shop.act("failed", "retry", json!({ "to": to })).await.0, 200);
 }
 

@@ -7,6 +7,7 @@ on_both_databases!(
     a_429_holds_the_other_sends_for_as_long,
     an_outage_spares_the_backlog,
     a_bad_token_rejects_only_the_first_orders,
+    an_order_that_has_not_failed_has_first_claim_on_the_trial,
     one_bad_order_or_address_does_not_open_the_breaker,
     look_ups_that_find_nothing_do_not_hide_an_outage,
     a_look_up_that_finds_nothing_makes_up_for_failed_look_ups,
@@ -44,8 +45,8 @@ async fn an_outage_spares_the_backlog(database: Database) {
     // One trial after each pause, for longer than the deadline and more often than the attempts.
     for (trials, pause) in [5, 10, 20, 40, 80, 160, 300, 300].into_iter().enumerate() {
         shop.advance(pause * SECOND - SECOND);
-        assert_eq!(shop.wake("A-0").await, Wake::Held);
-        shop.advance(SECOND);
+        assert_eq!(shop.wake("A-9").await, Wake::Held);
+        shop.advance(2 * SECOND);
         assert!(matches!(shop.wake("A-0").await, Wake::After(_)));
         shop.assert_sends(3 + trials + 1);
     }
@@ -120,4 +121,19 @@ async fn a_look_up_that_finds_nothing_makes_up_for_failed_look_ups(database: Dat
     assert!(!is_open_after("A-2", 503).await);
     assert!(is_open_after("A-3", 503).await);
     assert!(!is_open_after("A-0", 404).await);
+}
+
+async fn an_order_that_has_not_failed_has_first_claim_on_the_trial(database: Database) {
+    let shop = Shop::new(database, "--breaker-after 2 --backoff 1s").await;
+    shop.carrier.on(send()).reply(Reply::status(500));
+    shop.carrier.on(send().json_at("/order_id", "A-2")).reply(booked("shp_1"));
+    let ids = submit_many(&shop, 3).await;
+    for _ in 0..2 {
+        for id in &ids {
+            shop.wake(id).await;
+        }
+        shop.advance(5 * SECOND);
+    }
+
+    assert_eq!(shop.state("A-2").await, "shipped");
 }

@@ -137,3 +137,13 @@ async fn a_real_profile_gives_rates_a_tracking_number_and_a_label() {
     assert_eq!(shipment["tracking_number"], label["tracking_number"].as_str().unwrap());
     assert_eq!(shipment["label_url"], label["label_download"]["href"].as_str().unwrap());
 }
+
+#[tokio::test]
+async fn a_repeat_is_200_even_when_the_profile_has_come_to_need_more() {
+    let before = Shop::new(Database::sqlite(), "").await;
+    before.submit("A-1").await;
+    let after = before.sibling(SHIPENGINE).await;
+
+    assert_eq!(after.post("/api/shipments", json!({ "order_id": "A-1" })).await.0, 200);
+    assert_eq!(after.post("/api/shipments", json!({ "order_id": "A-2" })).await.0, 422);
+}

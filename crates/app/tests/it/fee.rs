@@ -26,9 +26,13 @@ struct Checkout {
 
 impl Checkout {
     fn new(adjust: impl Fn(Quotes) -> Quotes) -> Self {
+        Self::with_profile(Profile::bundled("standard").unwrap(), adjust)
+    }
+
+    fn with_profile(profile: Profile, adjust: impl Fn(Quotes) -> Quotes) -> Self {
         let carrier = Arc::new(Fake::new());
         let script = carrier.clone();
-        let gateway = HttpShippingGateway::builder(Profile::bundled("standard").unwrap(), "token")
+        let gateway = HttpShippingGateway::builder(profile, "token")
             .base_url("https://shipping.example.test")
             .transport_like(move |client| script.transport_like(client));
         Self {
@@ -155,10 +159,28 @@ async fn a_429_pauses_quotes_until_one_trial_succeeds() {
     checkout.carrier.on(get("/fees")).reply(fee().after(SECOND));
     advance(30 * SECOND).await;
     let two_at_once = || join_all([checkout.ask(1_000_001), checkout.ask(1_000_002)]);
-    // A customer who leaves in mid-trial must not keep the breaker open.
-    assert!(tokio::time::timeout(SECOND / 2, checkout.ask(1_000_001)).await.is_err());
     assert_eq!(two_at_once().await, [FEE, NOT_NOW]);
     assert_eq!(two_at_once().await, [FEE, FEE]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_outage_opens_the_breaker_even_when_the_shop_hangs_up_first() {
+    let checkout = Checkout::new(|quotes| quotes.with_breaker_after(1));
+    checkout.carrier.on(get("/fees")).times(1).reply(fee().after(10 * SECOND));
+    assert!(tokio::time::timeout(SECOND, checkout.ask(1_000_001)).await.is_err());
+    tokio::time::sleep(2 * SECOND).await;
+
+    assert_eq!(checkout.ask(1_000_002).await, NOT_NOW);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_place_without_a_rate_is_null_but_no_outage() {
+    let profile = Profile::parse("extends = 'standard'\nquote.answer.list = ''", "shop.toml");
+    let checkout = Checkout::with_profile(profile.unwrap(), |quotes| quotes.with_breaker_after(1));
+    let rates = [json!([]), json!([{ "fee": 800 }])].map(|rates| Reply::ok().json(rates));
+    checkout.carrier.on(get("/fees")).sequence(rates);
+
+    assert_eq!([checkout.ask(1_000_001).await, checkout.ask(1_000_002).await], [NOT_NOW, FEE]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,6 +1,9 @@
 use shiponce_testkit::get;
 
-use super::{process::run, *};
+use super::{
+    process::{configure, run},
+    *,
+};
 
 #[tokio::test]
 async fn the_most_verbose_log_has_a_line_per_attempt_and_no_secret_or_address() {
@@ -64,4 +67,31 @@ async fn help_does_not_show_the_secrets_in_the_environment() {
                 .await;
         assert!(help.contains("SHIPONCE_API_TOKEN") && !help.contains("s3cret"), "{help}");
     }
+}
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_stops_nothing() {
+    let (database, fake) = (Database::sqlite(), obliging_carrier());
+    let carrier = fake.serve();
+    let mut command = shiponce("serve");
+    let (_unread, pipe) = std::io::pipe().unwrap();
+    let service =
+        Service::spawn_logging_to(configure(&mut command, &database, &carrier.url()), pipe).await;
+
+    // Their lines are twice what a pipe holds.
+    let ids: Vec<_> = (0..600).map(|n| format!("{n:0128}")).collect();
+    for some in ids.chunks(50) {
+        futures_util::future::join_all(some.iter().map(|id| service.submit(id))).await;
+    }
+    service.reaches(&ids[599], "shipped").await;
+}
+
+#[tokio::test]
+async fn a_misspelt_or_self_defeating_setting_gets_a_warning() {
+    let (database, mut command) = (Database::sqlite(), shiponce("serve --key-retention 1m"));
+    configure(&mut command, &database, "http://127.0.0.1:9").env("SHIPONCE_ONDOUBT", "hold");
+    let log = Service::spawn(&mut command).await.logs("started").await;
+
+    assert!(log.contains("SHIPONCE_ONDOUBT") && log.contains("nothing is resent"), "{log}");
+    assert_eq!(log.matches("WARN").count(), 2, "{log}");
 }

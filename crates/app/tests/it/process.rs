@@ -55,13 +55,19 @@ impl Service {
     }
 
     pub async fn spawn(command: &mut Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self::spawn_logging_to(command, Stdio::piped()).await
+    }
+
+    pub async fn spawn_logging_to(command: &mut Command, log: impl Into<Stdio>) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap()).lines();
-        let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+        let mut stderr = child.stderr.take().map(|stderr| BufReader::new(stderr).lines());
         let log = Arc::<Mutex<String>>::default();
         let copy = log.clone();
         let reader = tokio::spawn(async move {
-            while let Ok(Some(line)) = stderr.next_line().await {
+            while let Some(stderr) = &mut stderr
+                && let Ok(Some(line)) = stderr.next_line().await
+            {
                 copy.lock().push_str(&(line + "\n"));
             }
         });

@@ -15,7 +15,8 @@ use super::{
 on_both_databases!(
     processes_started_together_share_the_work,
     a_database_from_a_newer_release_is_refused,
-    the_sandbox_refuses_a_live_database
+    the_sandbox_refuses_a_live_database,
+    a_real_carrier_refuses_the_sandboxs_database,
 );
 
 const NO_CARRIER: &str = "http://127.0.0.1:9";
@@ -130,6 +131,9 @@ async fn a_bad_setting_stops_start_up_and_is_named() {
         ),
         ("DATABASE_URL", &format!("sqlite://{}", not_a_database.display()), "not a database"),
         ("DATABASE_URL", &dead.url().replace("http://", "postgres://shop:s3cret@"), "refused"),
+        ("DATABASE_URL", "postgres://127.0.0.1:9/x?sslpassword=s3cret", "\"sslpassword\""),
+        ("DATABASE_URL", "postgres://shop:a@127.0.0.1#s3cret@127.0.0.1:9/x", "percent-encoded"),
+        ("BACKOFF", "1M", "duration"),
         ("CARRIER", "fedex", "standard"),
         ("CARRIER", "missing.toml", "missing.toml: cannot be read"),
         ("CARRIER_URL", "", "is required"),
@@ -141,7 +145,9 @@ async fn a_bad_setting_stops_start_up_and_is_named() {
         ("SHIPMENT_TIMEOUT", "0s", "more than 0"),
         ("BACKOFF", "10s,,1m", "duration"),
         ("MAX_ATTEMPTS", "0", "from 1"),
-        ("GIVE_UP_AFTER", "99999999999y", "100 years"),
+        ("GIVE_UP_AFTER", "101y", "100 years"),
+        ("GIVE_UP_AFTER", "18446744073709551615s 1000ms", "duration"),
+        ("QUIET_PERIOD", "-5m", "duration"),
         ("LEASE", "5s", "longer than the shipment timeout"),
         ("CONCURRENCY", "-1", "from 1"),
         ("WEBHOOK_URL", "shop.example.test/hook", "https://"),
@@ -220,4 +226,11 @@ async fn the_sandbox_refuses_a_live_database(database: Database) {
     let (started, said) =
         run(configure(&mut shiponce("serve --sandbox"), &database, NO_CARRIER)).await;
     assert!(!started && said.contains("has served a real carrier"), "{said}");
+}
+
+async fn a_real_carrier_refuses_the_sandboxs_database(database: Database) {
+    Service::start(&database, NO_CARRIER, "--sandbox").await.kill().await;
+
+    let (started, said) = run(configure(&mut shiponce("serve"), &database, NO_CARRIER)).await;
+    assert!(!started && said.contains("has served --sandbox"), "{said}");
 }

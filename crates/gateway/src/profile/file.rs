@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, num::NonZeroU32, str::FromStr, time::Duration};
 
+use jiff::{Span, civil::Date};
 use serde::{Deserialize, Deserializer, de::Error};
 use shiponce_domain::Currency;
 use toml::{Table, Value};
@@ -106,8 +107,9 @@ fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Resul
 }
 
 fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let span = Value::deserialize(from)?.as_str().and_then(|text| text.trim().parse::<Span>().ok());
     let duration =
-        Value::deserialize(from)?.as_str().and_then(|s| humantime::parse_duration(s).ok());
+        span.and_then(|span| Duration::try_from(span.to_duration(Date::ZERO).ok()?).ok());
     duration.filter(|duration| !duration.is_zero() && duration.as_secs() <= 366 * 86_400).ok_or_else(|| {
         Error::custom("must be a duration in quotes, such as \"5s\" or \"24h\", above 0 and within a year")
     })

@@ -58,7 +58,7 @@ fn order(order_id: &str) -> ShipmentRequest {
 }
 
 async fn quote(gateway: &HttpShippingGateway) -> Result<Money, ShippingError> {
-    gateway.quote_fee(&postal_code()).await
+    Ok(gateway.quote_fee(&postal_code()).await?.expect("there is a rate"))
 }
 
 async fn ship(gateway: &HttpShippingGateway) -> Result<Shipment, ShippingError> {

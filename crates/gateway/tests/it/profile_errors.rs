@@ -23,6 +23,7 @@ fn a_bad_profile_is_refused_with_the_file_the_key_and_the_cause() {
         ("utc_offset = 'JST'", "utc_offset: must look like"),
         ("on_doubt = 'retry'", "on_doubt: must be resend, lookup or hold"),
         ("timeouts.quote = 2", "timeouts.quote: must be a duration"),
+        ("timeouts.quote = '18446744073709551615s 1000ms'", "timeouts.quote: must be a duration"),
         ("default_parcel.width_cm = -1", "default_parcel.width_cm: must be more than 0"),
         ("reference.prefix = 'a b'", "reference.prefix: must be printable"),
         ("ship.method = 'DELETE'", "ship.method: must be"),

@@ -103,8 +103,8 @@ fn a_bad_url_or_token_names_its_cause() {
     for (url, token, expected) in [
         ("carrier.example.test", "t", "base_url: must be a URL"),
         ("ftp://carrier.example.test", "t", "base_url: must start with https"),
-        ("http://carrier.example.test", "t", "base_url: must be https"),
-        ("http://127.0.0.1.example.test", "t", "base_url: must be https"),
+        ("http://carrier.example.test", "t", "allow_http: is off"),
+        ("http://127.0.0.1.example.test", "t", "allow_http: is off"),
         ("https://u:p@carrier.example.test", "t", "base_url: must not hold a user"),
         ("https://carrier.example.test/?a=1", "t", "base_url: must not have a query"),
         ("http://localhost", " \n", "token: is required"),

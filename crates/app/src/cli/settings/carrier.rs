@@ -73,8 +73,8 @@ impl CarrierSettings {
 
 fn name_the_setting(error: ConfigError) -> anyhow::Error {
     match (error.key(), error.cause()) {
-        (Some("base_url"), cause) if cause.starts_with("must be https") => {
-            bad("CARRIER_URL", format!("{cause}; SHIPONCE_ALLOW_HTTP=true permits it"))
+        (Some("allow_http"), _) => {
+            bad("CARRIER_URL", "must be https; SHIPONCE_ALLOW_HTTP=true permits plain http")
         }
         (Some("base_url"), cause) => bad("CARRIER_URL", cause),
         (Some("token"), cause) => bad("CARRIER_TOKEN", cause),

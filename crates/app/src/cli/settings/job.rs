@@ -59,9 +59,8 @@ impl JobSettings {
         let lease = read("LEASE", &self.lease, positive_duration)?;
         let lease = lease.unwrap_or(shipment_timeout + Duration::from_secs(25));
         if lease <= shipment_timeout {
-            let timeout = humantime::format_duration(shipment_timeout);
             let cause = format!(
-                "must be longer than the shipment timeout, {timeout}, or a live attempt would count as dead"
+                "must be longer than the shipment timeout, {shipment_timeout:?}, or a live attempt would count as dead"
             );
             return Err(bad("LEASE", cause));
         }
