@@ -41,7 +41,7 @@ async fn shipengine_rates_in_another_currency_are_listed_but_are_no_fee() {
     assert_eq!(quote(&gateway).await.unwrap().to_string(), "7.58 USD");
 
     let (gateway, _fake) = answering(SHIPENGINE, Reply::ok().body(RATES.replace("usd", "cad")));
-    assert_eq!(gateway.quote_fee(&postal_code()).await.unwrap(), None);
+    assert_eq!(gateway.quote_fee(&crate::postal_code()).await.unwrap(), None);
 }
 
 #[tokio::test]
