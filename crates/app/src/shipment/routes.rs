@@ -110,7 +110,7 @@ pub(crate) struct Page {
     params(
         ("state" = Option<State>, Query),
         ("limit" = Option<u64>, Query, minimum = 1, format = "integer", description = "100 by default; more than 500 gives 500"),
-        ("after" = Option<String>, Query, pattern = "^[0-9]{1,18}$", description = "The previous page's `next`"),
+        ("after" = Option<String>, Query, pattern = "^[0-9]{0,18}$", description = "The previous page's `next`"),
     ),
     responses(
         (status = 200, description = "One page", body = Page),
