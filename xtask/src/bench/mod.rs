@@ -78,17 +78,17 @@ impl Bench {
         }
         if [Part::SlowCarrier, Part::InstantCarrier, Part::Backlog].into_iter().any(wants) {
             let cluster = Cluster::start("the benchmarks on PostgreSQL", Tls::Off).await?;
-            for cluster in [None].into_iter().chain(cluster.as_ref().map(Some)) {
-                let shipments = shipments::Bench { rig: &rig, cluster };
-                if wants(Part::SlowCarrier) {
-                    shipments.slow_carrier().await?;
-                }
-                if wants(Part::InstantCarrier) {
-                    shipments.instant_carrier().await?;
-                }
-                if wants(Part::Backlog) {
-                    shipments.backlog().await?;
-                }
+            let databases = [None].into_iter().chain(cluster.as_ref().map(Some));
+            let databases = databases.map(|cluster| shipments::Bench { rig: &rig, cluster });
+            // Part by part, so that the backlog's heavy writing comes after the others' disk syncs.
+            for shipments in databases.clone().filter(|_| wants(Part::SlowCarrier)) {
+                shipments.slow_carrier().await?;
+            }
+            for shipments in databases.clone().filter(|_| wants(Part::InstantCarrier)) {
+                shipments.instant_carrier().await?;
+            }
+            for shipments in databases.filter(|_| wants(Part::Backlog)) {
+                shipments.backlog().await?;
             }
         }
         if wants(Part::Testkit) {
