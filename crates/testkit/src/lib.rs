@@ -4,6 +4,8 @@
     doc = "Test how reqwest code fails. Build these docs with `--all-features` for the guide."
 )]
 
+#[cfg(all(any(doc, doctest), feature = "sandbox", feature = "middleware"))]
+pub mod guide;
 pub mod tables;
 
 #[cfg(feature = "fake")]
