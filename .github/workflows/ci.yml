@@ -8,7 +8,7 @@ on:
 permissions:
   contents: read
 
-# The runner's image has PostgreSQL, sqlite3, npm, Chrome and its driver, and it sets CI=true, so a skip fails.
+# The runner's image has PostgreSQL, sqlite3, shellcheck, npm, Chrome and its driver, and it sets CI=true, so a skip fails.
 jobs:
   check:
     runs-on: ubuntu-24.04

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use crate::{
-    chaos, console, layers,
+    chaos, console, dist, layers, manual,
     postgres::{Cluster, Tls},
     schema,
     shell::{self, cargo, target_folder},
@@ -11,6 +11,7 @@ pub async fn run() -> Result<()> {
     shell::run(&mut cargo("fmt --all --check"))?;
     shell::run(&mut cargo("fmt --check --manifest-path xtask/peers/Cargo.toml"))?;
     layers::check()?;
+    dist::lint_scripts()?;
     let axe = console::lint()?;
     // A workspace build merges features, so each crate is also checked alone, with its fewest.
     for scope in [
@@ -41,6 +42,7 @@ pub async fn run() -> Result<()> {
     if let Some(cluster) = cluster {
         schema::compare(&binary, &cluster).await?;
     }
+    manual::check(&binary).await?;
     chaos::short(&binary).await?;
     eprintln!("\nEvery check that ran has passed.");
     Ok(())

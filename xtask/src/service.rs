@@ -80,7 +80,7 @@ impl Installation {
         self.serve(&format!("--config {name} {flags}")).await
     }
 
-    async fn serve(&self, flags: &str) -> Result<Service> {
+    pub async fn serve(&self, flags: &str) -> Result<Service> {
         let log = self.folder.path().join("log");
         let mut command = Command::new(std::path::absolute(&self.binary)?);
         command.current_dir(self.folder());

@@ -1,7 +1,8 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
-// `docs/architecture.md` says what each folder holds, and `cargo xtask layers` checks that imports run one way.
+// `docs/how-it-works/architecture.md` says what each folder holds, and
+// `cargo xtask layers` checks that imports run one way.
 
 mod checkout;
 mod pacing;

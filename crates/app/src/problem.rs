@@ -7,7 +7,20 @@ use serde::{Deserialize, Serialize};
 use shiponce_domain::InvalidInput;
 use utoipa::{ToResponse, ToSchema};
 
-/// An RFC 9457 problem document.
+/// An error, as an RFC 9457 problem document.
+///
+/// | Status | Cause |
+/// |---|---|
+/// | 400 | The body is not JSON |
+/// | 401 | The token is missing or wrong |
+/// | 403 | The token's role is too low |
+/// | 404, 405 | There is no such order, label or route, or the route has no such method |
+/// | 408 | The body took more than 10 s |
+/// | 409 | The request conflicts with the order's state, version or earlier details |
+/// | 413 | The body is over 1 MiB |
+/// | 422 | A field or parameter is bad, missing or unknown |
+/// | 500 | The order's row in the database is damaged, or the carrier refused a quote |
+/// | 503 | The database is not available |
 #[derive(Debug, Serialize, Deserialize, ToSchema, ToResponse)]
 #[response(content_type = "application/problem+json")]
 pub(crate) struct Problem {

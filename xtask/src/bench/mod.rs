@@ -1,4 +1,4 @@
-//! Each figure beside its peer's, in one run. `docs/performance.md` gives the method.
+//! Each figure beside its peer's, in one run. `docs/how-it-works/performance.md` gives the method.
 
 mod backlog;
 mod burdens;

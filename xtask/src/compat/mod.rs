@@ -22,9 +22,14 @@ pub struct Compat {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
-    /// A database that the release left half done is finished correctly
+    /// A database that the release left half done is finished correctly. On each database and under
+    /// each policy, the release is killed with orders in doubt, an attempt under way, and jobs and
+    /// webhooks waiting. Today's binary, set to another policy, must book nothing twice, and keep
+    /// each order's policy
     Handover,
-    /// A released process does no harm on a PostgreSQL that today's has migrated
+    /// A released process does no harm on a PostgreSQL that today's has migrated: it changes no
+    /// order, deletes no row, calls nobody and takes no job. The same run without the migration
+    /// must show each of those harms
     Fence,
 }
 

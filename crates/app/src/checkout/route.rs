@@ -85,6 +85,25 @@ struct FeeBody {
 }
 
 /// Quote the fee for checkout
+///
+/// It gives what an order with the same fields would cost, in minor units such as yen or cents. The
+/// account supplies the service, the usual parcel and the rest of the address. It needs no
+/// database, and answers within the quote deadline.
+///
+/// | Answer | When |
+/// |---|---|
+/// | 200 `{"fee":800}` | The carrier quoted, now or within `cache_for` |
+/// | 200 `{"fee":800,"estimated":true}` | It is an old price or a fallback |
+/// | 200 `{"fee":null}` | The carrier is slow, down or rate limited, or has no rate, or no method fits. Let checkout go on without the fee |
+/// | 422 | A parameter is bad, is given twice, or is unknown and does not start with `_`. The carrier was not asked |
+/// | 500 | The carrier refused the request, for a wrong token or a postal code that it does not know. Let checkout go on here too. A wrong token soon opens the breaker, and the answer is then `null` |
+///
+/// - A weight changes the price only if the profile's quote sends it. A profile that sends no
+///   country has no rate outside its own.
+/// - Without `method`, the first that fits is priced. A later one counts only where the carrier has
+///   no rate for that one.
+/// - With methods, the currency is that of the first `via` of the first method that fits. An
+///   account in another currency is not asked.
 #[utoipa::path(
     get, path = "/api/shipping-fee", tag = "quotes", security(()),
     params(

@@ -24,6 +24,9 @@ pub(super) enum Carrier {
         output: Option<PathBuf>,
     },
     /// Validate a profile and print the requests that it would send, sending nothing
+    ///
+    /// Of a config file it uses only the country and the origins, so the order must name no method
+    /// or account.
     #[command(after_help = "Examples:
   shiponce carrier check shipengine.toml
   shiponce carrier check shipengine.toml --order order.json")]

@@ -33,12 +33,18 @@ const PATIENCE: Duration = Duration::from_secs(15);
 #[derive(Subcommand)]
 pub(super) enum ConfigCommand {
     /// Validate the whole set-up, and show which way an order would go
+    ///
+    /// It checks the config file, its profiles and tokens, and the other settings. Without
+    /// --connect it sends nothing. It exits with 1 if it finds an error.
     #[command(after_help = "Examples:
   shiponce config check shiponce.toml
   shiponce config check --connect
   shiponce config check --order order.json")]
     Check(Box<Check>),
     /// Print the config file's JSON Schema, from which an editor can complete it
+    ///
+    /// An editor that uses Taplo, such as VS Code with Even Better TOML, finds the saved schema
+    /// from a first line of `#:schema ./shiponce.schema.json`.
     #[command(after_help = "Example:\n  shiponce config schema > shiponce.schema.json")]
     Schema,
 }
@@ -51,6 +57,19 @@ pub(super) struct Check {
     #[arg(long, value_name = "FILE")]
     order: Option<PathBuf>,
     /// Also ask each account for a price, and say what is wrong. It buys nothing
+    ///
+    /// It prices the usual parcel to the account's own origin, or the parcel of --order. That is
+    /// one quote, or one for each service where a carrier prices them apart.
+    ///
+    /// "wrong host" means that nothing answers there, or that the answer is a 404, a redirect or
+    /// not the API's. "wrong secret" means that the carrier refuses the credentials. "missing
+    /// scope" means that it knows them, but will not give them rates, or USPS's token for payments.
+    /// "unknown service" means that neither the profile nor the carrier's rates have the code of
+    /// the usual service, or of a via that fits the parcel. A known service that has no price for
+    /// this parcel is only a warning.
+    ///
+    /// Except at USPS, a quote cannot show that an account may also buy labels. Buy a test label to
+    /// be sure.
     #[arg(long)]
     connect: bool,
     #[command(flatten)]

@@ -7,6 +7,7 @@ mod config_check;
 mod config_schema;
 mod connect;
 mod database;
+mod describe;
 #[cfg(feature = "sandbox")]
 mod explore;
 mod init;
@@ -25,6 +26,7 @@ mod token;
 
 use std::{
     io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
@@ -50,10 +52,18 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write a first config file, from questions or from flags
+    ///
+    /// It asks for the carriers and their account numbers, the address, and the usual parcel. It
+    /// writes the file in test mode, and never overwrites one. It then says where each vendor hands
+    /// out credentials, and what the vendor must approve before you go live.
     Init(Box<init::Init>),
     /// Run the service
     Serve(Box<serve::Serve>),
     /// Submit, inspect and mend shipments, through a running service
+    ///
+    /// Work on many orders shows its progress, names each order that was refused, and goes on. Any
+    /// other failure stops it, and it is safe to run again. It exits with 1 on a refusal, and with
+    /// 2 on a usage error.
     Shipments(Box<shipments::Shipments>),
     /// Ask the carrier for a fee
     Quote(quote::Quote),
@@ -73,6 +83,26 @@ enum Command {
     #[cfg(feature = "sandbox")]
     Sandbox(sandbox::Sandbox),
     /// Run any HTTP client under every combination of faults, through a proxy
+    ///
+    /// Timeouts and backoff take real time, so shorten them in the client and the search goes
+    /// further.
+    ///
+    /// A fault is aimed at a request by its method, URL and body, with the run's word left out. If
+    /// those differ from run to run, as with a random id or the time of day, the search starts
+    /// again without the body, then the query, then the path, and says so. Requests that then look
+    /// alike, or that differ only in a header, are told apart only by their order. If those run at
+    /// the same time, some combinations may be missed.
+    ///
+    /// The proxy speaks HTTP/1.1, and HTTP/2 with prior knowledge, without TLS. It cannot refuse a
+    /// connection. It calls the upstream in HTTP/1.1, with or without TLS, and with the upstream's
+    /// own name in Host. The upstream must answer in whole within 30 s, with at most 64 MiB. A
+    /// Location below the upstream's base URL is turned to the proxy, but a link inside a body is
+    /// not.
+    ///
+    /// Nothing can be explored if a flag is wrong, the command cannot start or sends nothing to the
+    /// proxy, its requests cannot be followed from run to run, a bound leaves no room for a fault,
+    /// or the upstream does not answer. A signal stops the search with the exit status 130. On
+    /// Unix, the processes that a run leaves in its process group are ended with it.
     #[cfg(feature = "sandbox")]
     Explore(Box<explore::Explore>),
     /// Print a shell's completion script
@@ -80,6 +110,15 @@ enum Command {
         after_help = "Example:\n  shiponce completions bash > /etc/bash_completion.d/shiponce"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command into a folder
+    #[command(after_help = "Example:\n  shiponce man-pages /usr/local/share/man/man1")]
+    ManPages {
+        /// It is made if it does not exist
+        folder: PathBuf,
+    },
+    /// Print every command and flag as JSON, from which the manual's reference is written
+    #[command(hide = true)]
+    Describe,
 }
 
 /// Runs the command in the process's arguments.
@@ -120,5 +159,7 @@ async fn run(command: Command) -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "shiponce", &mut script);
             print(String::from_utf8(script)?.trim_end())
         }
+        Command::ManPages { folder } => describe::man_pages(Cli::command(), &folder),
+        Command::Describe => print(describe::as_json(Cli::command())),
     }
 }

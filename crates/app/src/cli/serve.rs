@@ -33,9 +33,18 @@ use crate::{
   SHIPONCE_API_TOKEN=… UPS_TOKEN=… shiponce serve --config shiponce.toml")]
 pub(super) struct Serve {
     /// Use a pretend carrier and a database of its own. This needs no other setting
+    ///
+    /// It makes up an API token at each start unless one is set, uses shiponce-sandbox.db, and
+    /// reads a config file only if one is named. A database is used with --sandbox or without it,
+    /// never both: its first start decides.
     #[arg(long, hide = !cfg!(feature = "sandbox"))]
     sandbox: bool,
-    /// Treat the database as a restored backup, even without evidence of that: every open order becomes unknown
+    /// Treat the database as a restored backup, even without evidence of that: every open order
+    /// becomes unknown
+    ///
+    /// A plain --restored can stay in a start-up script. It acts once, and is skipped only while
+    /// there is evidence that the database is the very copy that it acted on. It acts again after a
+    /// restart of PostgreSQL, an upgrade that migrates SQLite, or any start without the flag.
     #[arg(long, value_name = "WHEN")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "once")]
     restored: Option<Restored>,

@@ -29,6 +29,9 @@ pub(super) struct AccountStatus {
     can_track: bool,
 }
 
+/// An account is `paused` while its breaker is open, `slowed` while it refuses every order, and
+/// `rate_limited` after a 429. It is `not_configured` if it has open orders and is no longer in the
+/// config file. Those orders wait untouched.
 #[derive(
     Clone, Copy, PartialEq, Serialize, ToSchema, strum::IntoStaticStr, strum::VariantArray,
 )]

@@ -36,7 +36,8 @@ with_details! {
 
 /// Queue a rejected, failed or cancelled order again
 ///
-/// A field in the body replaces that whole field of the order.
+/// A field in the body replaces that whole field of the order. The order gets new attempts and a
+/// new deadline, and its method and account are chosen again.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/retry", tag = "operators", params(InPath),
     request_body = Correction,
@@ -107,7 +108,17 @@ impl Resolution {
 
 /// Say what the carrier did with an unknown order
 ///
-/// An order with the reason `in_doubt` counts as unknown. A `shipment_id` is also taken for a failed or cancelled order. Nothing is voided.
+/// An order with the reason `in_doubt` counts as unknown here.
+///
+/// **With a `shipment_id`,** the order becomes `shipped`. That also works on a failed or cancelled
+/// order. Nothing is voided, since the parcel may have left, so an order that had been cancelled
+/// then needs a person. Only a void undoes `shipped`, so check the id first. One that any order has
+/// or had is refused. If you give a tracking number in its place, a look-up that finds the label
+/// corrects the id.
+///
+/// **With `not_shipped`,** the order becomes `failed`, or `cancelled` if it was cancelled in doubt.
+/// That is refused before the order's `quiet_at`. It needs the `version`, because a check of an
+/// earlier attempt could book the order twice.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/resolve", tag = "operators", params(InPath),
     request_body = Resolution,
@@ -140,6 +151,8 @@ struct Cancellation {
 }
 
 /// Withdraw a draft, a queued order or a replacement, or give up a rejected or failed order
+///
+/// On a shipped order with a replacement, it drops only the replacement.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/cancel", tag = "operators", params(InPath),
     request_body = Cancellation,
@@ -171,6 +184,9 @@ struct VoidBody {
 }
 
 /// Void a shipment
+///
+/// Asking again is harmless. It is a 409 if the profile cannot void, or if the account now leads to
+/// another host.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/void", tag = "operators", params(InPath),
     request_body = VoidBody,

@@ -46,9 +46,10 @@ struct BatchBody {
     #[schema(required, schema_with = order_ids_schema)]
     order_ids: Option<Vec<Box<RawValue>>>,
     /// Only the parcels' labels, or only the customs forms, since they go to different printers.
+    /// ZPL labels and a PDF form can be had only this way. It is a 409 if there is no such file.
     #[schema(inline)]
     only: Option<Only>,
-    /// Sets each order's `printed_at`. This needs the role `ship`.
+    /// Sets each order's `printed_at`, unless it has one. This needs the role `ship`.
     mark_printed: Option<bool>,
 }
 
@@ -81,6 +82,26 @@ pub(super) fn field(index: usize) -> String {
 }
 
 /// Download many orders' labels as one file
+///
+/// The file has every label and customs form of up to 500 orders. An order that is named twice is
+/// printed twice. ZPL labels become one ZPL stream. PDF, PNG and GIF labels become one PDF, in
+/// which each page has its label's size:
+///
+/// | Label | Its pages |
+/// |---|---|
+/// | A PDF | All of them, with their own size and rotation |
+/// | A PNG that states 100 dots an inch or more | As large as that makes it. Less is taken for a screen's default, and ignored |
+/// | Another image, shaped like US Letter | 8.5 by 11 inches |
+/// | Any other image | 4 inches across its short side. One that lies on its side, as UPS's GIF does, is turned clockwise, and cut to 6 inches if the rest is blank |
+///
+/// A batch is whole, or else it is a 409 whose `field` is the first order at fault, such as
+/// `order_ids[2]`. The 409 names every order that lacks one of its labels. Otherwise it names the
+/// first label that is damaged, encrypted or too large, mixes ZPL with the other formats, or takes
+/// the batch past 128 MiB. That label can still be downloaded alone.
+///
+/// A label is too large if it unpacks to more than 48 MiB, or would add more than 16 MiB to the
+/// batch. So is a PDF with more than 2,000 streams, 1 MiB of unpacked object streams, or about
+/// 200,000 values outside its drawings.
 #[utoipa::path(
     post, path = "/api/labels", tag = "labels", request_body = BatchBody,
     responses(

@@ -36,8 +36,17 @@ with_details! {
 
 /// Void an order's shipment, and then buy another
 ///
-/// A field in the body replaces that whole field of the order. The fields are checked before anything
-/// is voided, and show as `replacement` until the void is done.
+/// A field in the body replaces that whole field of the order. The fields are checked first, so a
+/// 422 voids nothing. The service then carries on by itself, through restarts.
+///
+/// - It is a 409 if the id is not the order's current one, a repeat has other fields, the account
+///   cannot void, the order has a duplicate, or the carrier has scanned one of its parcels.
+/// - The fields show as `replacement` until the void is `done`. The order then goes straight to
+///   `queued`, so no `shipment.cancelled` is sent.
+/// - An `unknown` void buys nothing until it is settled. A refused void, or a `cancel`, drops the
+///   replacement.
+/// - If the new fields can no longer be sent by then, the order takes them and ends `failed`. A
+///   retry then has the new address.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/replace", tag = "operators", params(InPath),
     request_body = ReplaceBody,

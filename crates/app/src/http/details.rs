@@ -40,9 +40,11 @@ macro_rules! with_details {
             method: Option<$crate::json::LongText>,
             /// A configured account, in place of `method`. The order then never moves to another.
             account: Option<$crate::json::LongText>,
-            /// The carrier's code for a service, as a rate gives it.
+            /// The carrier's code for a service, as a rate gives it. Of the method's `via`s it keeps those
+            /// that name this service, or else the first that names none.
             service: Option<$crate::json::LongText>,
-            /// Your own object of at most 4 KiB. It comes back in answers and webhooks, and never goes to a carrier.
+            /// Your own object of at most 4 KiB and 16 levels. It comes back in answers and webhooks
+            /// until the order is pruned, and never goes to a carrier.
             #[serde(default, deserialize_with = "crate::json::metadata")]
             #[schema(value_type = Option<Object>)]
             metadata: Option<$crate::json::Metadata>,
@@ -87,7 +89,7 @@ with_details! {
     }
 }
 
-/// A configured origin's name, or an address. The default is the profile's.
+/// A configured origin's name, or an address. The default is the account's.
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it only describes `from` in the OpenAPI file")]
@@ -96,7 +98,8 @@ pub(crate) enum Origin {
     Address(Box<AddressBody>),
 }
 
-/// An address.
+/// An address. It is stored as it was typed, except that its country becomes a two-letter code. It
+/// is tidied only when it is written for a carrier.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -104,14 +107,21 @@ pub(crate) enum Origin {
 pub(crate) struct AddressBody {
     name: Option<LongText>,
     company: Option<LongText>,
+    /// In any usual spelling, with or without a calling code or an extension: `+44 (0)20 7946
+    /// 0000`, `202-555-0100 x12`.
     phone: Option<LongText>,
     email: Option<LongText>,
-    /// An ISO 3166-1 code, or an English name. The default is the configured country.
+    /// A code of two or three letters, an English name or a common alias: `US`, `USA`, `United
+    /// States`, `UK`. The default is the configured country.
     #[schema(example = "JP")]
     country: Option<LongText>,
+    /// A string, since a number loses its leading zero. It must have its country's form. A Japanese
+    /// code may have full-width digits, any dash, `〒` and spaces around it.
     #[schema(example = "100-0001")]
     postal_code: Option<LongText>,
-    /// The state, province or prefecture, by its name or code.
+    /// The state, province or prefecture, by its name, code or customary abbreviation: `Florida`,
+    /// `fl`, `Fla.`, `US-FL`, `東京都`. A territory such as Puerto Rico may be the region or the
+    /// country.
     region: Option<LongText>,
     city: Option<LongText>,
     line1: Option<LongText>,
@@ -120,14 +130,18 @@ pub(crate) struct AddressBody {
     residential: Option<bool>,
 }
 
-/// Numbers may be in quotes. Give all three sides or none; all 0 means not measured.
-/// An answer gives the weight in `grams` and the sides in centimetres.
+/// A parcel. Give all three sides or none; all 0 means not measured.
+///
+/// It is stored and shown in whole grams and exact centimetres, so the same parcel in other units
+/// is a repeat. Converting never crosses a price step: 1 lb, 453.59237 g and 454 g all reach a
+/// carrier as 1 lb, and 12 inches as 12 inches.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = Parcel)]
 pub(crate) struct ParcelBody {
-    /// A fraction is taken too, and rounded up.
+    /// A fraction is rounded up, unless that would lift a weight such as 15.99 oz to the next whole
+    /// ounce.
     #[serde(default, deserialize_with = "json::number")]
     #[schema(value_type = Option<u32>, minimum = 1, maximum = 4294967295_u32, format = Int64)]
     grams: Option<Number>,
@@ -181,7 +195,7 @@ pub(crate) struct ItemBody {
     #[serde(default, deserialize_with = "json::number")]
     #[schema(value_type = Option<f64>, minimum = 0)]
     value: Option<Number>,
-    /// The default is the profile's.
+    /// The default is that of the order's first account.
     #[schema(example = "USD")]
     currency: Option<LongText>,
     /// Of one unit.

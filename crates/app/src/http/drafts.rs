@@ -38,6 +38,8 @@ pub(super) fn router() -> Private {
 }
 
 /// Change a draft
+///
+/// It is a 409 in any other state.
 #[utoipa::path(
     patch, path = "/api/shipments/{order_id}", tag = "drafts", params(InPath), request_body = PatchBody,
     responses(
@@ -54,7 +56,8 @@ async fn change(Shared(app): Service, path: InPath, patch: Patch) -> Reply<Shipm
 
 /// Buy a draft
 ///
-/// The body changes the draft first. A 422 leaves it as it was.
+/// The body changes the draft first, and a 422 leaves it as it was. A repeat buys nothing: it is a
+/// 200, or a 409 if its fields differ. It is also a 409 while the draft has the reason `restored`.
 #[utoipa::path(
     post, path = "/api/shipments/{order_id}/buy", tag = "drafts", request_body = PatchBody,
     params(InPath, ("Prefer" = Option<String>, Header, description = "`wait=10` answers once the labels are stored, or after so many seconds, 30 at most")),

@@ -29,6 +29,9 @@ pub(super) fn router() -> Private {
 }
 
 /// Download a label
+///
+/// The file is served with the type that its content shows, and with `nosniff`. It is a 404 while
+/// there is none. A label is not served while its void is `pending` or `unknown`.
 #[utoipa::path(
     get, path = "/api/shipments/{order_id}/labels/{n}", tag = "labels",
     params(InPath, ("n" = u16, Path, minimum = 1, description = "From 1, in the order of the shipment's `labels`")),

@@ -78,6 +78,16 @@ struct Count {
 }
 
 /// List, search or export orders
+///
+/// An order must pass every filter. A time needs its offset, as in `2026-12-25T09:00:00Z`.
+///
+/// In a search, case, accents, width, spaces and a number's punctuation do not count. A name or
+/// company is found from any of its first eight words, and a phone also in its national form. A
+/// pruned order has only its ids. An order that shipped before prints were recorded matches neither
+/// value of `printed`.
+///
+/// An export, or a page of large orders, is sent about 1 MiB at a time. If the database fails part
+/// of the way, the connection breaks.
 #[utoipa::path(
     get, path = "/api/shipments", tag = "shipments",
     params(

@@ -4,21 +4,25 @@ use strum::VariantArray;
 use utoipa::{
     Modify, OpenApi, PartialSchema, ToSchema,
     openapi::{
-        Content, HttpMethod, PathItem, PathsBuilder, Ref, Required, Response,
+        Content, HttpMethod, PathItem, PathsBuilder, Ref, RefOr, Required, Response, Schema,
         path::{Operation, OperationBuilder, ParameterBuilder, ParameterIn},
         request_body::RequestBodyBuilder,
         security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme},
     },
 };
 
-use crate::{order::State, outbox::announcement::Announcement, problem::Problem};
+use crate::{
+    order::{State, attention::Reason},
+    outbox::announcement::Announcement,
+    problem::Problem,
+};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "shiponce", description = "Fee quotes that never hang, and orders that ship at most once."),
     components(schemas(State, Announcement), responses(Problem)),
     security(("api_token" = [])),
-    modifiers(&BearerToken, &Webhooks),
+    modifiers(&BearerToken, &Reasons, &Webhooks),
 )]
 pub(super) struct Api;
 
@@ -29,6 +33,26 @@ impl Modify for BearerToken {
         let scheme =
             SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
         api.components.get_or_insert_default().add_security_scheme("api_token", scheme);
+    }
+}
+
+/// Describes each reason for attention in the words that an operator sees.
+struct Reasons;
+
+impl Modify for Reasons {
+    fn modify(&self, api: &mut utoipa::openapi::OpenApi) {
+        let schemas = &mut api.components.get_or_insert_default().schemas;
+        let Some(RefOr::T(Schema::Object(schema))) = schemas.get_mut(&*Reason::name()) else {
+            return;
+        };
+        let table = schema.description.get_or_insert_default();
+        *table +=
+            "\n\n| Reason | What happened | What to do | Can be dismissed |\n|---|---|---|---|";
+        for reason in Reason::VARIANTS {
+            let (what, next) = reason.explain();
+            let can_dismiss = if reason.can_be_dismissed() { "Yes" } else { "No" };
+            *table += &format!("\n| `{reason}` | {what} | {next} | {can_dismiss} |");
+        }
     }
 }
 

@@ -40,6 +40,8 @@ struct PapersBody {
 }
 
 /// Print packing slips
+///
+/// It takes up to 500 orders. Each slip has its order's id as a Code 128 barcode.
 #[utoipa::path(
     post, path = "/api/slips", tag = "drafts", request_body = PapersBody,
     responses(

@@ -19,7 +19,11 @@ const DEEPEST: usize = 10;
 type Members = BTreeMap<String, Box<RawValue>>;
 
 with_details! {
-    /// A JSON merge patch: an object is merged into the draft's, a list replaces the draft's, and a null removes a field.
+    /// A JSON merge patch: an object is merged into the draft's, a list replaces the draft's, and a
+    /// null removes a field.
+    ///
+    /// A field also replaces what it stands in for: a weight or a side in another unit, `parcel` or
+    /// `parcels`, a `box` or a size, and `method` or `account` together with their `service`.
     #[schema(as = DraftPatch)]
     pub(super) struct PatchBody {
         /// The `version` that was seen. If the draft has changed since, the answer is 409.

@@ -24,7 +24,8 @@ pub(super) fn router() -> Private {
 
 #[derive(Serialize, ToSchema)]
 struct Rates {
-    /// Cheapest first, or null when there are none just now.
+    /// Cheapest first. An empty list means that nothing ships there, and null means that there is
+    /// no price just now.
     #[schema(required)]
     rates: Option<Vec<Rate>>,
     /// Why there is no rate, or why some are left out.
@@ -57,7 +58,12 @@ struct Rate {
 
 /// List the rates for an address and a parcel
 ///
-/// With methods there is one rate for each that fits, unless the body names an `account` or a `service`.
+/// With methods there is one rate for each that fits. Without them, or when the body names an
+/// `account` or a `service`, the rates are one account's. Submit the order with the `method` that
+/// the customer chose.
+///
+/// It needs no database, and answers within the quote deadline. A refusal by the carrier that
+/// leaves no rate is a 500.
 #[utoipa::path(
     post, path = "/api/shipping-rates", tag = "quotes", request_body = DetailsBody,
     responses(

@@ -29,6 +29,9 @@ pub(super) fn showing_router() -> Private {
 }
 
 with_details! {
+    /// An order. The carrier's profile decides which fields are needed besides `order_id`. A null
+    /// counts as an absent field, and so does a blank string in place of a text or a measure. A
+    /// number may be in quotes.
     pub(crate) struct Submission {
         #[schema(required, schema_with = order_id_schema)]
         order_id: Option<Box<RawValue>>,
@@ -42,7 +45,7 @@ pub(super) fn order_id_schema() -> utoipa::openapi::ObjectBuilder {
     ObjectBuilder::new()
         .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
         .pattern(Some("^[!-~]{1,128}$"))
-        .description(Some("Case-sensitive, and not . or ..; an integer counts as its digits."))
+        .description(Some("1 to 128 printable ASCII characters without spaces, other than `.` and `..`. Case counts, and an integer counts as its digits."))
         .examples(["A-1001"])
 }
 
@@ -70,6 +73,17 @@ pub(super) fn read_order_id(raw: &RawValue) -> Result<OrderId, InvalidInput> {
 }
 
 /// Submit an order for shipping
+///
+/// | Answer | Means |
+/// |---|---|
+/// | 202 | The order is on disk |
+/// | 200 | It was submitted before, with the same details |
+/// | 409 | This id was submitted before with other details, or it is a draft and this submission is not |
+/// | 422 | A field is bad, the carrier needs one that is missing, or the profile would not send one that is given |
+/// | 503, or no answer | It may not be stored. Send it again until you get a 2xx |
+///
+/// A draft is stored even if it is incomplete or wrong, and its `problem` says what would stop it.
+/// Repeating the first submission is still a 200 after a draft was changed or bought.
 #[utoipa::path(
     post, path = "/api/shipments", tag = "shipments", request_body = Submission,
     params(("Prefer" = Option<String>, Header, description = "`wait=10` answers once the labels are stored, or after so many seconds, 30 at most")),
@@ -106,7 +120,7 @@ async fn show(Shared(app): Service, path: InPath) -> Reply<ShipmentView> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Prune {
-    /// A duration, measured from the order's last change.
+    /// A duration such as `90d`, measured from the order's last change.
     #[schema(required, value_type = String, pattern = "^ *[0-9]", example = "90d")]
     older_than: Option<Text>,
 }
@@ -118,6 +132,18 @@ pub(crate) struct Pruned {
 }
 
 /// Erase the personal data of settled orders
+///
+/// It erases their addresses, parcels, items, options, metadata, stored requests and labels, the
+/// carrier's messages, and the places of tracking events. The events' descriptions stay, and some
+/// of those name a town. `unknown` orders, and those with a replacement, keep everything.
+///
+/// Ids, states, accounts and shipment ids stay, so a repeated submission still ships nothing. A
+/// retry must give the address, and whatever else the order had, again. There `"parcel":{}` chooses
+/// the usual parcel.
+///
+/// A webhook's copy of a label URL stays until an hour after it is delivered, or a week after it is
+/// given up. On SQLite, erased data stays in the files while another program, such as a backup, is
+/// reading the database. The answer is then a 503 that says so: prune again afterwards.
 #[utoipa::path(
     post, path = "/api/prune", tag = "operators", request_body = Prune,
     responses(

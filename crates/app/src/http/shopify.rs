@@ -103,6 +103,17 @@ struct Rate {
 }
 
 /// Answer Shopify's carrier-service callback
+///
+/// | Shopify's | Is |
+/// |---|---|
+/// | `destination` | The address. The profile's `quote_address` stands in for parts that are missing |
+/// | `items` | One parcel with the weight of all that `requires_shipping`, in the first box that holds it, or the usual parcel if that weight is 0. The prices of all items are the subtotal, which counts only in the method's currency. Customs values are not sent. A cart may have 1,000 lines |
+/// | `origin` | The configured origin with its country and postal code, whatever a ZIP code's last four digits, or else the account's. An order must have the same `from` to get the same price |
+/// | `service_code`, `service_name` | The method's name and title. Without methods, they are the carrier's code and the service's title |
+///
+/// No rate, or an address that the carrier refuses, is an empty list. An outage that leaves no
+/// price is a 503. A malformed callback, or a postal code that lacks its country's form, is a 4xx
+/// that names the field. For a 503 or a 4xx, Shopify shows the store's backup rates.
 #[utoipa::path(
     post, path = "/shopify/rates/{token}", tag = "quotes", security(()), request_body = Callback,
     params(("token" = String, Path, description = "A token whose role is exactly `quote`")),

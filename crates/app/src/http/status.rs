@@ -49,6 +49,9 @@ async fn healthz() -> &'static str {
 }
 
 /// Whether orders can be stored and shipped
+///
+/// It is a 503 while the database takes no writes, once the process is stopping, and for a minute
+/// after a bug made some work panic. Checkout needs none of that, so route it by `/healthz`.
 #[utoipa::path(
     get, path = "/readyz", tag = "status", security(()),
     responses((status = 200, description = "They can", body = String), (status = 503, response = Problem)),
@@ -67,7 +70,9 @@ async fn readyz(Shared(site): Shared<Site>) -> Result<&'static str, Problem> {
 
 #[derive(Serialize, ToSchema)]
 struct Status {
-    /// The count in each state, at most 5 s old.
+    /// The count in each state, at most 5 s old. Settled orders are tallied as they change, here
+    /// and in the metrics, so rows that you edit by hand are miscounted until the next
+    /// `--restored`.
     #[schema(value_type = BTreeMap<String, i64>)]
     orders: BTreeMap<State, i64>,
     /// How many orders have duplicate shipments.

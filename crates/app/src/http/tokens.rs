@@ -8,7 +8,8 @@ use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 use utoipa::ToSchema;
 
-/// What a token may do. Each role includes those before it.
+/// What a token may do. Each role includes those before it, and each route names the least that it
+/// needs. Only `SHIPONCE_API_TOKEN` has the role `admin`.
 #[derive(
     Debug,
     Clone,
@@ -30,9 +31,9 @@ pub(crate) enum Role {
     Quote,
     /// Also read shipments, labels, the status and the metrics
     Read,
-    /// Also submit, cancel and void
+    /// Also submit, change and buy drafts, mark labels as printed, cancel and void
     Ship,
-    /// Also retry and resolve
+    /// Also retry, resolve, replace and dismiss
     Operate,
     /// Also prune. Only `SHIPONCE_API_TOKEN` has it
     #[value(skip)]

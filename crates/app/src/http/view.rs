@@ -21,6 +21,8 @@ use crate::{
     outbox::announcement::Standing,
 };
 
+/// An order, with all that has happened to it. Its address, parcels and items are as they were
+/// submitted, or last corrected.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = Shipment)]
 pub(crate) struct ShipmentView {
@@ -55,11 +57,13 @@ pub(crate) struct ShipmentView {
     pub(crate) attention_notes: Vec<AttentionNote>,
     /// Whether its personal data has been erased.
     pub(crate) pruned: bool,
-    /// The calls to the carrier, oldest first. A long history keeps its first 10 entries and its last 30.
+    /// The calls to the carrier, oldest first. A long history keeps its first 10 entries and its
+    /// last 30, and every action and shipment id.
     pub(crate) attempts: Vec<Attempt>,
     /// How many calls are left out of the middle.
     pub(crate) attempts_omitted: usize,
-    /// Everything that operators did, and each move to another account, oldest first.
+    /// What operators did, each failover and rebuy, the prices by which it was ranked, and each
+    /// account that was left out, oldest first.
     pub(crate) actions: Vec<Action>,
     #[schema(format = DateTime)]
     pub(crate) created_at: String,

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-/// Why an order needs a person, the gravest first.
+/// Why an order needs a person, the gravest first. A reason that can be dismissed also ends when it
+/// no longer holds, and comes back if it happens anew.
 #[derive(
     Debug,
     Clone,

@@ -110,6 +110,13 @@ pub(crate) struct Void {
     pub(crate) replaced_with: Option<String>,
 }
 
+/// How the money for a voided label stands. A refund never holds up an order.
+///
+/// - `pending`: the carrier has the request. It is polled with waits that grow to a day.
+/// - `granted`: the money is back, or the label was never billed.
+/// - `refused`: the label stays void, and the order has the reason `refund_refused`.
+/// - `unknown`: the carrier cannot be asked, it has not decided in 45 days, or an operator said
+///   `already_voided`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -122,6 +129,18 @@ pub(crate) enum RefundState {
     Unknown,
 }
 
+/// How far a void has come. The order stays `shipped` until it is `done`.
+///
+/// - `pending`: it is being sent, again after each backoff. One that the carrier has not decided is
+///   polled for 15 days, and never sent again.
+/// - `done`: the carrier voided the label, or accepted a request for its refund. The id moves to
+///   `voided_shipment_ids`, and never ships the order again. The order is `cancelled`, and a retry
+///   ships it under a new key.
+/// - `refused`: the shipment is still live.
+/// - `unknown`: the label may be void. The void cannot be polled, its time ran out, it was refused
+///   in a way that does not show a live label (such as "not found"), an answer was lost and the
+///   later refusal cannot tell, or it was pending in a restored backup. Check at the carrier, then
+///   void again or send `already_voided`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

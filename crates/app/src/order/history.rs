@@ -129,7 +129,7 @@ pub(crate) enum Action {
     Ranked,
 }
 
-/// How a call to the carrier ended.
+/// How a call to the carrier ended. It is `interrupted` if its worker died.
 #[derive(
     Debug,
     Clone,

@@ -60,7 +60,23 @@ pub(crate) fn announce(order: &Order, news: News) -> Webhook {
     }
 }
 
-/// The body of a webhook.
+/// The body of a webhook. With `SHIPONCE_WEBHOOK_URL` and `SHIPONCE_WEBHOOK_SECRET` set, shiponce
+/// posts one for each piece of news about an order. Shipments never wait for it.
+///
+/// - An event that is named for a state is sent only when the order enters that state, or gets a
+///   new shipment in it. `shipment.updated` is any other news, such as a label that was stored or
+///   given up, a duplicate, a tracking number, the end of a void or a refund, or a new reason for
+///   attention. A new tracking event or estimate alone sends nothing.
+/// - An event can arrive twice, with the same `webhook-id`, or out of order. An order can also
+///   settle more than once, as after a retry. So keep the event with the highest `version`.
+/// - Events are signed as [Standard Webhooks](https://www.standardwebhooks.com) specifies, so its
+///   libraries can verify them. The `User-Agent` is `shiponce/` and the version.
+/// - Answer 2xx within 10 s. Otherwise the event is sent again after 1 s, 5 s, 30 s, 2 min, 10 min,
+///   30 min, 1 h and then every 6 h: 20 attempts, over about three days.
+/// - A `Retry-After` makes that wait longer, up to 6 h. With a 429 or a 503, the process holds its
+///   other events as long.
+/// - After a 410, the process logs an error and posts nothing more until it is restarted. Events
+///   keep their schedule meanwhile, so those that have attempts left then go to the mended URL.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Announcement {
     /// `shipment.` and the state that the order has entered, `tracking.updated` for a new tracking status, or `shipment.updated` for any other news.
@@ -102,7 +118,7 @@ pub(crate) struct Standing {
     pub(crate) ship_date: Option<String>,
     pub(crate) shipment_id: Option<String>,
     pub(crate) tracking_number: Option<String>,
-    /// Null where its account does not track.
+    /// Null if its account did not track when it was bought, or if it has no tracking number.
     pub(crate) tracking: Option<TrackingView>,
     pub(crate) label_url: Option<String>,
     pub(crate) cost: Option<Cost>,

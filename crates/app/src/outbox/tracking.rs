@@ -62,7 +62,11 @@ pub(crate) struct Status(pub(crate) TrackingStatus);
 impl PartialSchema for Status {
     fn schema() -> RefOr<Schema> {
         let names = TrackingStatus::ALL.map(TrackingStatus::as_str);
-        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
+        let meaning = "Where a parcel is. `pre_transit` has a label and no scan yet, and \
+            `available_for_pickup` waits for its recipient. `exception` is held up, as by a wrong \
+            address, damage or a failed delivery. `returning` is on its way back to the sender.";
+        let status = ObjectBuilder::new().schema_type(Type::String).description(Some(meaning));
+        status.enum_values(Some(names)).into()
     }
 }
 

@@ -18,7 +18,7 @@ fn within(folder: &Path, arguments: &str) -> Command {
 
 /// The example of the manual, which has every section.
 fn example() -> &'static str {
-    let manual = include_str!("../../../../docs/config.md");
+    let manual = include_str!("../../../../docs/guides/carriers-and-prices.md");
     manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap()
 }
 

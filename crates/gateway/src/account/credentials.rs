@@ -8,20 +8,39 @@ use serde::Deserialize;
 use super::tokens::TokenCache;
 use crate::{ConfigError, http::Rendered};
 
-/// How the carrier wants its token.
+/// `auth.kind` says how the carrier wants its token.
+///
+/// ```toml
+/// auth = { kind = "oauth", path = "/oauth/token", credentials_in = "form", parameters = { scope = "labels" } }
+/// ```
+///
+/// Under OAuth:
+///
+/// - All calls of an account share one access token, which is never stored or logged. It is renewed
+///   in the last fifth of its life, while calls go on.
+/// - A call waits for the token within its own deadline: a quote for all of it, and any other call
+///   for half. The token call itself has 10 s.
+/// - A 401 drops the tokens. That call has booked nothing, and its job tries again.
+/// - A failed token call has booked nothing either, and a refusal of it concerns the whole account.
+///   The next token call comes 1 s later at the soonest, doubling to a minute, or after a longer
+///   `Retry-After`. Meanwhile calls fail as it did. The same pause applies while the carrier keeps
+///   refusing new tokens.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Auth {
+    /// In `Authorization: Bearer`.
     Bearer {},
+    /// In the header `name`, after an optional `prefix` such as `"Token "`.
     Header {
         name: String,
         #[serde(default)]
         prefix: String,
     },
-    Basic {
-        username: Option<String>,
-    },
-    /// The client credentials grant of RFC 6749 §4.4.
+    /// As the password of `username`. Without a username, the token is `user:password`.
+    Basic { username: Option<String> },
+    /// By OAuth's client credentials grant (RFC 6749 §4.4), from `path` below the base URL. The
+    /// account's token is `client_id:client_secret`. `credentials_in` is `basic` (a header, beside
+    /// a form), `form` or `json`, and `parameters` is optional.
     Oauth {
         path: String,
         credentials_in: CredentialsIn,

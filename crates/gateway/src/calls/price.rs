@@ -23,11 +23,13 @@ pub(crate) enum MoneyFormat {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Part {
-    /// A list of charges. `amount` then starts at each of them.
+    /// A list of charges. `amount` then starts at each of them, and they are summed.
     each: Option<Pointer>,
+    /// A pointer to the amount.
     amount: Pointer,
+    /// A pointer to its currency.
     currency: Option<Pointer>,
-    /// Whether the carrier leaves it out when there is nothing to pay.
+    /// With `true`, the carrier may leave it out when there is nothing to pay.
     #[serde(default)]
     optional: bool,
 }

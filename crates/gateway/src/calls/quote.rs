@@ -19,6 +19,16 @@ use crate::{
     template::{Facts, Filler, Scope},
 };
 
+/// `[quote]` asks for prices. `[rates]` is an optional second call, for the parcels, origin,
+/// service or options that `quote` does not send. Its `answer` gives only what differs from
+/// `quote`'s.
+///
+/// A quote takes the same orders as a purchase, but is refused if it could not price their parcels,
+/// origin or service. Items and options reach it only where it sends them.
+///
+/// One call serves all the methods of an account if the answer has a `list` and a `service`. Any
+/// other profile is asked once for each service, and `shiponce config check` warns if its quote
+/// cannot send one.
 pub(super) const SECTIONS: [Section; 2] = [QUOTE, RATES];
 const QUOTE: Section = Section {
     outcomes: &[Then::Address],

@@ -16,30 +16,43 @@ use crate::{
 /// How many unreadable rates of one answer are reported.
 const MOST_REPORTED: usize = 3;
 
-/// Where a quote's answer keeps its rates, and how it writes money.
+/// Where a quote's answer keeps its rates. A rate that cannot be read is reported and left out, and
+/// fails the quote only if no other remains. Rates of the same service and price count once.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RatesShape {
+    /// The array of rates. Without it, the answer is one rate. The pointers below start at a rate.
     list: Option<Pointer>,
     /// In place of `list`, for rates in several lists, or a lone one in none.
     each: Option<Pointer>,
+    /// The service's code.
     pub(crate) service: Option<Pointer>,
+    /// The service's name for customers, unless `services` has one.
     title: Option<Pointer>,
+    /// The whole days that delivery takes.
     days: Option<Pointer>,
+    /// Conditions that leave a rate out.
     #[serde(default)]
     skip: Vec<Condition>,
-    /// Apart from `skip`, so that a shop that sets its own `skip` keeps these.
+    /// Conditions that a rate must meet, if it has a value there. They are apart from `skip`, so
+    /// that a shop that sets its own `skip` keeps them.
     #[serde(default)]
     only: Vec<Condition>,
+    /// Whether 0 is a price. By default it is for a single rate, but not in a `list`, where it
+    /// tends to mean "could not be priced".
     allow_zero: Option<bool>,
-    /// Where a rate that is left out says why.
+    /// Where a rate says what is wrong with it. It is reported when no rate is left.
     message: Option<Pointer>,
-    /// Where the whole answer says why it has no rate.
+    /// The same, but from the top of the answer.
     no_rate_message: Option<Pointer>,
-    /// Any of these says, of the whole answer, that rates are missing for a cause that will pass.
+    /// Conditions on the whole answer. If any holds, a missing rate is a temporary failure, as when
+    /// a carrier behind the vendor timed out.
     #[serde(default)]
     incomplete: Vec<Condition>,
+    /// `whole` (`800`), `decimal` (`7.58` or `"7.58"`) or `hundredths` (`758`). Nothing is ever
+    /// rounded.
     format: MoneyFormat,
+    /// The [amounts](#amounts) to add.
     pub(crate) parts: Vec<Part>,
 }
 

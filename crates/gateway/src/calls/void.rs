@@ -11,6 +11,37 @@ use crate::{
     template::{Given, Scope, Variable},
 };
 
+/// `[void]` has `shipment.id`, `shipment.tracking_number`, the list `shipment.tracking_numbers`,
+/// and `values`. It has nothing of the order, which may have been erased. It has no `answer`: its
+/// rules say what happened, and a 2xx that no rule covers may or may not have voided.
+///
+/// ```toml
+/// [void]
+/// method = "DELETE"
+/// path = "/shipments/{shipment.id}"
+/// rules = [
+///     { status = 200, when = { at = "/status", is = ["cancelled"] }, then = "voided" },
+///     { status = 202, then = "refund_requested", id = "/refund_id" },
+///     { status = 409, when = { at = "/code", is = ["in_transit"] }, then = "live" },
+/// ]
+/// ```
+///
+/// | `then` | The void is | The refund is |
+/// |---|---|---|
+/// | `voided` | `done` | `granted` |
+/// | `refund_requested` | `done` | Polled for 45 days, or `unknown` without `check_void` |
+/// | `under_way`, for an answer that may mean "still trying" or "too late" | Polled for 15 days, or `unknown` without `check_void` | |
+/// | `live` | `refused` | |
+/// | `inconclusive` | `unknown` | |
+/// | `rejected`, or any other refusal | `refused`, or `unknown` if an earlier answer was lost | |
+///
+/// `[check_void]` polls a void or a refund. It is written like `void`, and also has `{receipt}`,
+/// the value at the `id` of the rule that accepted the void. There `voided` means that the void or
+/// the refund was granted, and `live` that it was refused. Any other failure is only a poll that
+/// failed.
+///
+/// If the carrier refuses a second void as it refuses a late one, give that refusal `under_way`,
+/// and let `check_void` tell which it was.
 pub(super) const SECTIONS: [Section; 2] = [VOID, CHECK_VOID];
 const VOID: Section = Section {
     outcomes: &[

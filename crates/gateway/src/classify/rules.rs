@@ -56,15 +56,27 @@ impl CallKind {
     }
 }
 
-/// What a body says that its status does not.
+/// A rule is for an answer whose body contradicts its status. The first rule that holds wins.
+///
+/// ```toml
+/// rules = [{ status = "2xx", when = { at = "/status", is = ["error"] }, then = "rejected" }]
+/// ```
+///
+/// A refusal whose body cannot be read may have booked, if an `in_doubt`, `exists`, `created`,
+/// `under_way`, `refund_requested` or `voided` rule covers its status.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BodyRule {
+    /// A number, `"2xx"`, `"4xx"` or `"5xx"`. A 429 is always a rate limit.
     pub(crate) status: Statuses,
-    /// All must hold. With none, the status decides alone.
+    /// A [condition](#conditions), or a list of them that must all hold. Without it, the status
+    /// decides alone.
     #[serde(default)]
     pub(crate) when: OneOrMore<Condition>,
+    /// The [outcome](#outcomes).
     pub(crate) then: Then,
+    /// A pointer to the shipment's id for `created`, or to a receipt for `under_way` and
+    /// `refund_requested`.
     pub(crate) id: Option<Pointer>,
 }
 
@@ -106,23 +118,51 @@ impl BodyRule {
     }
 }
 
+/// What a rule says has happened. Every call may use `rejected`, `account`, `temporary` and
+/// `in_doubt`. An outcome that does not suit its call is refused at start-up, with a list of those
+/// that do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Then {
+    /// The carrier refused, and certainly booked nothing.
     Rejected,
+    /// The same, for a cause that concerns every order, such as no funds. A 401 or 403 needs no
+    /// rule.
     Account,
+    /// The same, because of the address. The order does not fail over to another carrier.
     Address,
+    /// Only for `ship`. The rate that `prepare` chose has expired, so the purchase is prepared
+    /// again.
     Expired,
+    /// The carrier certainly booked nothing, and the call is tried again later.
     Temporary,
+    /// The carrier may have booked.
     InDoubt,
+    /// The carrier has this purchase, or is working on it, but gives no id. A later look-up that
+    /// finds nothing does not cancel that. A 409 to `ship` needs no rule.
     Exists,
+    /// The shipment exists already. Its id is at the rule's `id`, or else at `when.at`. After a
+    /// refusal, it is the order's own only if an earlier send may have bought it.
     Created,
+    /// Only for a look-up. The carrier has this purchase, and says that it failed and booked
+    /// nothing.
     Failed,
+    /// For a look-up, nothing was bought: use it for a carrier that says so by a 400, or by a draft
+    /// without a label. For `track`, the carrier does not know the number yet.
     Nothing,
+    /// The carrier is still working on the purchase or the void.
     UnderWay,
+    /// Only for a void. The carrier has accepted a request for the refund, and only the money is
+    /// still open.
     RefundRequested,
+    /// The shipment is void, and no money is still to come back. That ends a void, and makes a
+    /// look-up a failed one.
     Voided,
+    /// Only for a void. It was refused for a cause that shows that the shipment still stands, such
+    /// as being in transit.
     Live,
+    /// Only for a void. It was refused in a way that would also fit a label that is void already,
+    /// or a wrong id. A 404 needs no rule.
     Inconclusive,
 }
 

@@ -14,7 +14,12 @@ const READ_AT_MOST: usize = 16 << 10;
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ErrorShape {
+    /// A pointer to the text. It may quote the address, so it is shown to operators and never
+    /// logged. Without it they see the start of the body. A message is cut at 1,000 characters, and
+    /// then ends in `…`.
     message: Option<Pointer>,
+    /// A pointer to the code. It goes into the logged reason, as in `the carrier answered 400
+    /// (invalid_address)`, if it is at most 64 letters, digits, `_`, `-` and `.`.
     code: Option<Pointer>,
 }
 

@@ -7,11 +7,17 @@ use super::{pointer::Pointer, value::Json};
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Condition {
+    /// A pointer to the value.
     pub(crate) at: Pointer,
+    /// It holds if the value is one of these.
     is: Option<Vec<Value>>,
+    /// It holds if the value is none of these, **and also if it is absent or `null`.** That is safe
+    /// with `in_doubt`. With an outcome that says "not booked", a renamed field would report booked
+    /// orders as refused, so start-up warns of such a rule.
     is_not: Option<Vec<Value>>,
-    /// Any of these, in any case, anywhere in the value.
+    /// It holds if any of these texts is anywhere in the value, in any case.
     contains: Option<Vec<String>>,
+    /// With `true`, it holds if there is no value.
     #[serde(default)]
     absent: bool,
 }

@@ -6,8 +6,18 @@ use serde::Deserialize;
 
 use crate::one_or_more::OneOrMore;
 
-/// An RFC 6901 JSON pointer whose steps may also choose from a list, or several such pointers, of
-/// which the first that has a value counts.
+/// A place in an answer is a JSON pointer (RFC 6901), and `""` is the whole body. A pointer can
+/// also choose:
+///
+/// | Pointer | Finds |
+/// |---|---|
+/// | `["/agreed/total", "/list/total"]` | The first of them that has a value |
+/// | `"/details/[type=ACCOUNT]/total"` | A value in the items whose `type` is that text. `[type!=label]` chooses the others, and `[service.code=03]` looks deeper |
+/// | `"/packages/[]/form"` | A value in any item |
+///
+/// Both kinds of brackets take a lone object as a list of one. Most keys take the first value that
+/// is found. A key named `each` takes them all: the items of every list there, or a lone object. So
+/// `each = "/options/[]/rates"` joins the rates of all options.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Pointer(OneOrMore<Path>);

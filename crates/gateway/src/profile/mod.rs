@@ -19,7 +19,7 @@ use crate::{account::Auth, calls::Calls, section::Sample, settings::Settings};
 
 /// How to talk to one carrier: its requests, its answers and its guarantees. It holds no secret.
 ///
-/// The repository's `docs/profiles.md` describes the TOML format.
+/// The repository's `docs/reference/profiles.md` describes the TOML format.
 #[derive(Clone)]
 pub struct Profile {
     look_up_digest: Option<String>,

@@ -7,11 +7,22 @@ use url::Url;
 
 use crate::{ConfigError, http::parse_base_url};
 
+/// An account's mode is told by `values`, or else by `token_prefix`, or else by the host of
+/// `base_url`. If none fits, the mode is unknown.
+///
+/// ```toml
+/// modes.test = { token_prefix = "test_", base_url = "https://test.carrier.example" }
+/// modes.live = { base_url = "https://api.carrier.example" }
+/// ```
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ModesFile {
+    /// The mode of a carrier that has only one. `"test"` is for a carrier that never ships.
     always: Option<String>,
+    /// The signs of a test account: any of `base_url`, `token_prefix` and `values`, as in
+    /// `values.dry_run = true`.
     test: SignsFile,
+    /// The signs of a live account.
     live: SignsFile,
 }
 

@@ -5,12 +5,26 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use shiponce_domain::{Charset, Country, Place, Route};
 
-/// A profile's `conventions`. What it leaves out is sent as the order has it.
+/// How the carrier wants addresses and text. Conventions apply to single fields: a whole address,
+/// `{to}` or `{from}`, is sent as the order gave it.
+///
+/// ```toml
+/// conventions = { characters = "ascii", street = { lines = 3, width = 35 }, territories = "countries" }
+/// conventions_for.usps = { territories = "states" }
+/// ```
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Conventions {
+    /// `"ascii"` or `"latin1"` writes other Latin letters plainly, as in `Swinoujscie`, and a
+    /// purchase with another script is then a 422. The default is `"any"`.
     characters: Option<Characters>,
+    /// The `lines` and `width` of a label's street. `line1` and `line2` are wrapped at spaces onto
+    /// `line1` to `line3`. A purchase whose street cannot fit is a 422.
     pub(super) street: Option<Street>,
+    /// An order may give a territory, such as Puerto Rico or Jersey, as a country, as a region or
+    /// only by its postal code. With `"countries"` it is sent as a country, and even Puerto Rico
+    /// needs customs. With `"states"` an American one is a state for a parcel from the US, and the
+    /// Virgin Islands need no customs. By default it is sent as it was given.
     territories: Option<Territories>,
 }
 

@@ -10,20 +10,27 @@ use shiponce_domain::Decimal;
 
 use super::units::{number, round_down, round_up};
 
+/// A filter follows a colon. Filters can be chained, as in `{parcel.pounds:up(1):text}`.
 #[derive(Clone)]
 pub(super) enum Filter {
+    /// `text`: The value as text.
     Text,
-    /// Refuses text of more characters.
+    /// `max(35)`: The value, or a 422 that names the field if it has more characters.
     Max(usize),
+    /// `cut(35)`: Its first characters. Only a description, an option or one of your `values` may
+    /// be cut.
     Cut(usize),
-    /// Rounds up to so many decimals.
+    /// `up(0)`: The number, rounded up to so many decimals.
     Up(u32),
+    /// `down(1)`: The number, rounded down, but never to 0.
     Down(u32),
-    /// Refuses a number that is not above 0.
+    /// The number, or a 422 if it is not above 0.
     Positive,
-    /// Keeps only letters and digits.
+    /// Only its letters and digits.
     Compact,
+    /// `plus_days(1)`: A later date.
     PlusDays(i16),
+    /// `date(%Y%m%d)`: A date or time in that `strftime` format.
     Date(String),
 }
 

@@ -9,12 +9,15 @@ use crate::ConfigError;
 /// A shortened reference ends in a space, 16 hex digits, a space and a key's number.
 const LONGEST_ENDING: usize = 1 + 16 + 1 + 10;
 
+/// How `{order_id}` and `{reference}` are written.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ReferenceRules {
+    /// It goes before the order id wherever the carrier sees it, for shops that share an account.
     prefix: String,
+    /// An order whose reference would be longer is a 422.
     max_length: Option<usize>,
-    /// For a contract that fixes the form of a reference.
+    /// With `true`, a reference has no random mark. That is for a contract that fixes its form.
     unmarked: bool,
 }
 

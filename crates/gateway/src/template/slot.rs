@@ -7,6 +7,21 @@ use super::{
     variable::{ItemPart, ParcelPart, Variable},
 };
 
+/// Text between braces is replaced by a value. Values go into parsed JSON and encoded URLs, and are
+/// never pasted into a string of either, so no text can break out of its place.
+///
+/// An order's text is put on one line without invisible characters, and its postal code is written
+/// as its country writes it (`K1A 0B1`, but `1000001` in Japan). Options go as they are.
+///
+/// | Form | Gives |
+/// |---|---|
+/// | `"{parcel.grams}"` | The value, with its own type. An order without it is a 422 at submission, unless it is a region, city or postal code in a country that has none |
+/// | `"{to.postal_code!}"` | The same, without that exception |
+/// | `"{to.line2?}"` | The value, but a missing one leaves the member out |
+/// | `"{service?\|values.service}"` | The first that has a value |
+/// | `"{to.region\|'NA'}"` | The same, with fixed text that has no `:` or `\|`. Without a `?`, it stands in only where the country has no regions |
+/// | `"Order {order_id}"` | Text |
+/// | `"{{"`, `"}}"` | A brace |
 #[derive(Clone)]
 pub(crate) struct Slot {
     /// The first of these that has a value is used.

@@ -7,31 +7,62 @@ use super::{
     units::{Length, Weight},
 };
 
+/// The names that a template can use, besides your own `values.…`. A weight is `grams`,
+/// `kilograms`, `pounds` or `ounces`, or else `weight`, which is in pounds or kilograms as `units`
+/// says.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Variable {
+    /// The order's id, after any prefix.
     OrderId,
+    /// The same, with the database's random mark, and different for each key: `A-1-K7Q2`, then
+    /// `A-1-K7Q2-2`. Without room for the mark it is `A-1`, then `A-1 2`. Look shipments up by this
+    /// one.
     Reference,
+    /// `shipment-request:A-1`, then `shipment-request-2:A-1`.
     IdempotencyKey,
+    /// The order's ship date, if the order or its origin's time zone fixes one. Only a purchase has
+    /// it. Write `{ship_date?}`, or `{ship_date?|today}` for a carrier that needs a date.
     ShipDate,
+    /// The date, which is frozen with the request.
     Today,
+    /// The time in UTC, which is frozen with the request.
     Now,
+    /// The service that the order chose.
     Service,
+    /// Whether the origin and the destination are in different countries.
     Abroad,
+    /// Whether the route needs a customs declaration.
     Customs,
+    /// `imperial` from the US and its territories, and otherwise `metric`.
     Units,
+    /// The profile's currency.
     Currency,
+    /// `to`, `from`: An [address](#parts-of-an-address). `from` is the order's origin, or else
+    /// `values.from`, and never a mix of the two.
     Address(End, AddressPart),
+    /// The first [parcel](#parts-of-a-parcel), or the current one of a `$each`.
     Parcel(ParcelPart),
+    /// The current [item](#parts-of-an-item) of a `$each`.
     Item(ItemPart),
-    /// Every parcel, or every item, as one array.
+    /// `parcels`, `items`: Every parcel, or every item, as one array.
     All(List),
+    /// `parcel.index`, `parcel.number`, `parcel.is_first`: The place in a `$each`, and likewise for
+    /// `item`. `index` counts from 0, and `number` from 1.
     Position(List, Position),
+    /// `parcels.count`: How many parcels there are.
     ParcelCount,
+    /// `parcels.grams`: The weight of all parcels, in this or any other unit.
     TotalWeight(Weight),
+    /// `items.value`: The value of all items. Items in different currencies have none, and are then
+    /// a 422.
     TotalValue,
+    /// `items.currency`: The currency of that value.
     TotalCurrency,
-    /// The dotted path within the options, which is empty for all of them.
+    /// `options`, `options.cod.amount`: All options, or any dotted path within them.
     Option(String),
+    /// `uuid`, `prepared.id`, `receipt`, `shipment.id`: `uuid` is random and frozen with the
+    /// request, so a purchase and its look-up have the same one. The others are what the carrier
+    /// has told, and [each call](profiles.md#calls) says which it has.
     Given(Given),
 }
 
@@ -63,41 +94,76 @@ pub(crate) enum Position {
     IsFirst,
 }
 
+/// `from` has the same parts as `to`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AddressPart {
+    /// `to`: The whole address, as an object.
     Whole,
+    /// `to.country`: A two-letter code.
     Country,
+    /// `to.postal_code`: As its country writes it.
     PostalCode,
+    /// `to.residential`: True for a recipient, unless the order says otherwise or gives a
+    /// `company`.
     Residential,
+    /// `to.name`, `to.company`, `to.phone`, `to.email`, `to.region`, `to.city`, `to.line1`,
+    /// `to.line2`: `phone` has no extension or punctuation, but keeps a `+`. `region` is a code in
+    /// the US, Canada, Australia, Brazil and Italy.
     Text(AddressField),
+    /// `to.country_name`: The country's English name.
     CountryName,
+    /// `to.region_code`: Such as `FL`. A region that addresses do without, such as a British
+    /// county, has no code. An unknown one is a 422 in the US and Canada.
     RegionCode,
+    /// `to.region_iso`: Such as `US-FL`.
     RegionIso,
+    /// `to.phone_digits`: Only digits, with the calling code except within North America.
     PhoneDigits,
+    /// `to.phone_national`: Only digits, with the calling code only for a number of another country
+    /// than its address.
     PhoneNational,
+    /// `to.line3`: The third line of a street that was wrapped.
     Line3,
 }
 
+/// Pounds, ounces and inches are rounded up once, to two decimals or to those of `:up`. Less than a
+/// gram is forgiven, so 454 g is 1 lb.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ParcelPart {
+    /// `parcel`: The whole parcel, as an object.
     Whole,
+    /// `parcel.grams`: Its weight, in this or any other unit.
     Weight(Weight),
+    /// `parcel.length_cm`, `parcel.length_in`, `parcel.length`: Its length, and likewise its
+    /// `width` and `height`. The last is in inches or centimetres, as `units` says.
     Side(Dimension, Length),
+    /// `parcel.description`: What is inside.
     Description,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ItemPart {
+    /// `item`: The whole line, as an object.
     Whole,
+    /// `item.description`: What it is.
     Description,
+    /// `item.quantity`: How many units there are.
     Quantity,
+    /// `item.value`: The value of one unit.
     Value,
+    /// `item.total`: The value of all its units.
     Total,
+    /// `item.currency`: The currency of those values.
     Currency,
+    /// `item.grams`: The weight of one unit, in this or any other unit of weight.
     Weight(Weight),
+    /// `item.total_grams`: The weight of all its units, likewise.
     TotalWeight(Weight),
+    /// `item.hs_code`: Its tariff number.
     HsCode,
+    /// `item.origin_country`: Where it was made.
     OriginCountry,
+    /// `item.sku`: The shop's own code for it.
     Sku,
 }
 

@@ -10,13 +10,14 @@ use crate::cli::setting::{Typed, bad, positive_duration, read, text, yes_or_no};
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Carrier")]
 pub(crate) struct CarrierSettings {
-    /// A bundled profile's name, or the path of a profile [default: standard]
+    /// Without [accounts]: a bundled profile's name, or the path of a profile [default: standard]
     #[arg(long, env = "SHIPONCE_CARRIER", value_name = "PROFILE")]
     pub(in crate::cli) carrier: Option<Typed>,
-    /// The carrier's base URL [default: the profile's]
+    /// Without [accounts]: the carrier's base URL [default: the profile's]
     #[arg(long, env = "SHIPONCE_CARRIER_URL", value_name = "URL", hide_env_values = true)]
     pub(in crate::cli) carrier_url: Option<Typed>,
-    /// The carrier's token or API key. Prefer the variable: other users can see flags
+    /// Without [accounts]: the carrier's token or API key, or client_id:client_secret for OAuth.
+    /// Prefer the variable: other users can see flags
     #[arg(long, env = "SHIPONCE_CARRIER_TOKEN", value_name = "TOKEN", hide_env_values = true)]
     pub(in crate::cli) carrier_token: Option<Typed>,
     /// Separate credentials for tracking, which FedEx needs [default: the carrier token]
@@ -25,14 +26,14 @@ pub(crate) struct CarrierSettings {
     /// That carrier has a new port at each start, and is the same carrier all the same.
     #[arg(skip)]
     pub(in crate::cli) is_built_in_sandbox: bool,
-    /// Permit plain http beyond loopback
+    /// Permit plain http beyond loopback, to carriers and for webhooks
     #[arg(long, env = "SHIPONCE_ALLOW_HTTP", value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     allow_http: Option<Typed>,
     /// The deadline of a quote [default: the profile's; 2s for standard]
     #[arg(long, env = "SHIPONCE_QUOTE_TIMEOUT", value_name = "TIME")]
     quote_timeout: Option<Typed>,
-    /// The deadline of a shipment request [default: the profile's; 5s for standard]
+    /// The deadline of any other call to a carrier [default: the profile's; 5s for standard]
     #[arg(long, env = "SHIPONCE_SHIPMENT_TIMEOUT", value_name = "TIME")]
     shipment_timeout: Option<Typed>,
 }

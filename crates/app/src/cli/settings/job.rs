@@ -22,22 +22,26 @@ pub(crate) struct JobSettings {
     /// How long the carrier remembers an idempotency key [default: the profile's]
     #[arg(long, env = "SHIPONCE_KEY_RETENTION", value_name = "TIME")]
     key_retention: Option<Typed>,
-    /// The least waits between attempts; the last repeats [default: 10s,1m,5m,15m,1h]
+    /// The least waits between attempts, before up to 20% of jitter. The last repeats [default:
+    /// 10s,1m,5m,15m,1h]
     #[arg(long, env = "SHIPONCE_BACKOFF", value_name = "TIMES")]
     backoff: Option<Typed>,
-    /// The most attempts for an order [default: 8]
+    /// The most sends and look-ups for an order. A 429 uses none, nor under reconcile does a
+    /// look-up that finds nothing [default: 8]
     #[arg(long, env = "SHIPONCE_MAX_ATTEMPTS", value_name = "N")]
     max_attempts: Option<Typed>,
-    /// The age at which an order stops [default: 12h]
+    /// An order stops once its next attempt would come this long after its first [default: 12h]
     #[arg(long, env = "SHIPONCE_GIVE_UP_AFTER", value_name = "TIME")]
     give_up_after: Option<Typed>,
-    /// When a silent attempt counts as dead [default: the shipment timeout plus 25s]
+    /// When a silent attempt counts as dead. It must exceed the shipment timeout [default: the
+    /// shipment timeout plus 25s]
     #[arg(long, env = "SHIPONCE_LEASE", value_name = "TIME")]
     lease: Option<Typed>,
-    /// The longest that the carrier may go on with a request we gave up on [default: 5m]
+    /// How long the carrier may go on with a request that shiponce gave up on. Under reconcile it
+    /// must be at least the lease [default: 5m]
     #[arg(long, env = "SHIPONCE_QUIET_PERIOD", value_name = "TIME")]
     quiet_period: Option<Typed>,
-    /// Sends and look-ups in flight for each account, in this process [default: 16]
+    /// Calls of each kind in flight for each account, in this process [default: 16]
     #[arg(long, env = "SHIPONCE_CONCURRENCY", value_name = "N")]
     concurrency: Option<Typed>,
     /// How long a label's file is kept [default: 30d]
@@ -46,7 +50,8 @@ pub(crate) struct JobSettings {
     /// The usual wait between two polls of a parcel; 0 turns tracking off [default: 2h; 10s with --sandbox]
     #[arg(long, env = "SHIPONCE_TRACK_EVERY", value_name = "TIME")]
     pub(in crate::cli) track_every: Option<Typed>,
-    /// Failures in a row that open a breaker; 0 turns both off [default: 10]
+    /// Failures in a row that open a breaker. 0 turns the breakers off, and the slowing after
+    /// refusals [default: 10]
     #[arg(long, env = "SHIPONCE_BREAKER_AFTER", value_name = "N")]
     breaker_after: Option<Typed>,
 }

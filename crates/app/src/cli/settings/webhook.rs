@@ -11,13 +11,16 @@ use crate::{
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Webhooks")]
 pub(crate) struct WebhookSettings {
-    /// Where settled orders are announced
+    /// Where news of orders is posted
     #[arg(long, env = "SHIPONCE_WEBHOOK_URL", value_name = "URL", hide_env_values = true)]
     webhook_url: Option<Typed>,
-    /// The key that signs them: whsec_, then 24 or more bytes in base64
+    /// The key that signs webhooks. Make one with `echo whsec_$(openssl rand -base64 32)`
     #[arg(long, env = "SHIPONCE_WEBHOOK_SECRET", value_name = "SECRET", hide_env_values = true)]
     webhook_secret: Option<Typed>,
     /// The key that is being replaced. While it is set, events are signed with both
+    ///
+    /// To change the key, move it here, set a new one and restart. Then give the receiver the new
+    /// key, and remove this one.
     #[arg(
         long,
         env = "SHIPONCE_WEBHOOK_OLD_SECRET",

@@ -32,7 +32,8 @@ pub(super) struct Selection {
     pub(super) order_ids: Vec<OrderId>,
     #[command(flatten)]
     pub(super) filters: Filters,
-    /// Act on all that match. Without it, any filter but --state only lists them
+    /// Act on all that match. Without it, any filter but --state only lists them. With filters,
+    /// retry needs --state or --needs-person
     #[arg(long)]
     pub(super) yes: bool,
 }

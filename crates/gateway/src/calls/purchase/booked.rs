@@ -12,19 +12,36 @@ use crate::{
     one_or_more::OneOrMore,
 };
 
-/// Where an answer keeps the shipment.
+/// Where the answer of `ship` or `lookup` keeps the shipment. Give the look-up its `labels` too, or
+/// an order that it recovers has none. Neither a label nor a cost can fail a booking: a label that
+/// cannot be read says why, and such a cost is left out.
+///
+/// ```toml
+/// [ship.answer]
+/// id = "/id"
+/// labels = { each = "/parcels", tracking_number = "/number", file = "/documents/[type=label]/link" }
+/// forms = { each = "/parcels/[]/documents/[type!=label]", file = "/link" }
+/// cost = { format = "decimal", parts = [{ each = "/fees", amount = "/amount" }] }
+/// ```
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ShipmentShape {
+    /// The shipment's id. One of more than 255 bytes leaves the order in doubt.
     pub(crate) id: Pointer,
+    /// It is left out if it has more than 255 bytes.
     tracking_number: Option<Pointer>,
+    /// It is left out unless it is an `http` or `https` link of at most 8,192 bytes.
     label_url: Option<Pointer>,
-    /// Alternatives: the first under which the answer has a file counts.
+    /// The parcels' [labels](#labels), or a list of alternatives, of which the first that finds a
+    /// file counts. If none does, `label_url` is the one label.
     #[serde(default)]
     labels: OneOrMore<LabelShape>,
-    /// All of these count.
+    /// Customs forms, which follow the labels. Of a list, all count. A form that is missing or
+    /// repeated is left out.
     #[serde(default)]
     forms: OneOrMore<LabelShape>,
+    /// What the purchase costs, by a quote's `format` and `parts`. `"7.42000"` is exact, but a part
+    /// that sums to a fraction of a cent is not.
     cost: Option<CostShape>,
 }
 

@@ -23,9 +23,12 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct LabelShape {
-    /// The list of them. The other pointers then start at each.
+    /// The list of them. The other pointers then start at each. Without it there is one, and they
+    /// start at the top of the answer.
     each: Option<Pointer>,
+    /// The number of that label's parcel.
     tracking_number: Option<Pointer>,
+    /// A link, base64, or a `data:` URL.
     file: Pointer,
 }
 

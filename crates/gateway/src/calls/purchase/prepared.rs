@@ -16,28 +16,52 @@ use crate::{
 pub(super) const PREPARED_ID: Given = Given::text("prepared.id", "PREPARED-ID");
 pub(super) const PREPARED_RATE: Given = Given::text("prepared.rate", "PREPARED-RATE");
 
-/// Where the answer has what the purchase needs.
+/// `[prepare]` is the free first step of a purchase in two. **It must not be able to buy,** because
+/// it is repeated after any failure. Its result is stored before `ship` is sent.
+///
+/// `ship` and `lookup` then have `prepared.id` and `prepared.rate`, the order's ids and keys,
+/// `service`, `options` and `values`, but no address, parcel or item.
+///
+/// ```toml
+/// [prepare]
+/// method = "POST"
+/// path = "/shipments"
+/// body = { to = "{to}", reference = "{reference}" }
+/// answer.id = "/id"
+/// answer.rate = { each = "/rates", id = "/id", where = { "/service" = "{service?|values.service}" } }
+///
+/// [ship]
+/// method = "POST"
+/// path = "/shipments/{prepared.id}/buy"
+/// body = { rate = "{prepared.rate}" }
+/// answer = { id = "/id" }
+/// ```
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PreparedShape {
+    /// The answer's value for `{prepared.id}`.
     id: Pointer,
+    /// How to [choose the rate](#choosing-a-rate) for `{prepared.rate}`. It is optional.
     pub(crate) rate: Option<RateChoice>,
 }
 
-/// How to find the rate to buy among those on offer.
+/// How to find the rate to buy among those on offer. If none fits, the order is refused.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RateChoice {
+    /// The rates.
     each: Pointer,
+    /// A rate's id.
     id: Pointer,
-    /// For each pointer into a rate, the template of the text that must be there.
+    /// For each pointer into a rate, a template of the text that must be there. A template without
+    /// a value asks nothing.
     #[serde(rename = "where")]
     pub(crate) wanted: BTreeMap<String, toml::Value>,
     /// The rate's price, for a purchase whose answer has none.
     cost: Option<CostShape>,
     /// Where the whole answer says why a rate is missing.
     no_rate_message: Option<Pointer>,
-    /// Any of these says that rates are missing for a cause that will pass.
+    /// Conditions on the whole answer. If any holds, a missing rate is a temporary failure.
     #[serde(default)]
     incomplete: Vec<Condition>,
 }

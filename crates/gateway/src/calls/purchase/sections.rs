@@ -12,6 +12,27 @@ use crate::{
     template::{Given, Scope, Template, Uses, Variable},
 };
 
+/// `[ship]` buys a label. The optional `[lookup]` asks whether a purchase took effect. A look-up
+/// finds nothing when it gets a 404, or when the first list on the way to `id` is empty, as
+/// `{"data":[]}` is for `/data/0/id`. A rule can add other ways.
+///
+/// **What an order may have** follows from what `ship` and `prepare` send. An order with a
+/// `service`, a `from`, a second parcel, `items` on a route with customs, an option, or the
+/// recipient's `company`, `email` or `residential` is a 422 unless the request sends it or
+/// `ignores` lists it. So is a field of the origin or of an item that the request leaves out.
+///
+/// **The usual service** is what follows `service?|` in the purchase, as in
+/// `{service?|values.service}`. Checkout's fee is its price. Only a profile without one gives its
+/// cheapest rate.
+///
+/// **A purchase that is `under_way`** is never sent again. It is polled by `[check_ship]`, with the
+/// value at the rule's `id` as `{receipt}`, or else by `lookup`. `check_ship` is a look-up with
+/// rules of its own, and its `answer` gives only what differs from `ship`'s.
+///
+/// ```toml
+/// ship.rules = [{ status = "2xx", when = { at = "/status", is = ["QUEUED"] }, then = "under_way", id = "/job" }]
+/// check_ship = { method = "GET", path = "/jobs/{receipt}", rules = [{ status = 200, when = { at = "/status", is = ["QUEUED"] }, then = "under_way" }] }
+/// ```
 pub(crate) const SECTIONS: [Section; 4] = [PREPARE, SHIP, LOOKUP, CHECK_SHIP];
 const PREPARE: Section = Section {
     outcomes: &[Then::Address],

@@ -16,34 +16,46 @@ const LONGEST_TEXT: usize = 2048;
 /// A parcel with more events than this has its answer refused.
 const MOST_EVENTS: usize = 2000;
 
+/// Where the answer of `track` keeps its parcels. An answer without a status or events is a failure
+/// unless it says "not found", so a changed API cannot make parcels look stalled.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct TrackShape {
     /// The parcels. Without it, the whole answer is about one. The other pointers start at a parcel.
     each: Option<Pointer>,
-    /// Without it, the answer is about the parcel that was asked for.
+    /// The parcel's number. Without it, the answer is about the parcel that was asked for.
     tracking_number: Option<Pointer>,
-    /// It holds for a parcel that the carrier does not know yet.
+    /// A condition that holds for a parcel that the carrier does not know yet.
     not_found: Option<Condition>,
-    /// The carrier's summary. Of several, the first whose code is listed counts.
+    /// The carrier's summary. Of several pointers, the first whose code is in `statuses` counts.
+    /// Without a known summary, the status is that of the latest known event, and a delivery after
+    /// `returning` is `returned`.
     #[serde(default)]
     code: OneOrMore<Pointer>,
+    /// A day or a time.
     estimated_delivery: Option<Pointer>,
+    /// A link, which is dropped unless it is `https`.
     url: Option<Pointer>,
+    /// The parcel's [events](#tracking-events).
     events: Option<EventShape>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct EventShape {
+    /// The list of events. The other pointers start at an event.
     each: Pointer,
+    /// Its time, in ISO 8601 or in seconds since 1970.
     at: Pointer,
-    /// For a carrier that gives these apart from the day.
+    /// The time of day, for a carrier that gives it apart from the day.
     time: Option<Pointer>,
+    /// The offset from UTC, for a carrier that gives it apart.
     offset: Option<Pointer>,
+    /// Its code, or several pointers to codes.
     code: OneOrMore<Pointer>,
+    /// The carrier's words for it.
     description: Option<Pointer>,
-    /// Its parts, which are joined by commas.
+    /// Pointers to the parts of its place, which are joined by commas.
     #[serde(default)]
     place: OneOrMore<Pointer>,
 }

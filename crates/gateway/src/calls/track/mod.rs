@@ -55,18 +55,48 @@ pub(crate) struct Tracker {
     statuses: Statuses,
 }
 
-/// The keys that `[track]` has besides those of every call.
+/// `[track]` asks where parcels are. It has the keys below besides those of every call.
+///
+/// ```toml
+/// [track]
+/// method = "POST"
+/// path = "/tracking"
+/// parcels_per_call = 30
+/// body = { numbers = "{shipment.tracking_numbers}" }
+/// page = "https://carrier.example/track?n={shipment.tracking_number}"
+/// rules = [{ status = 404, when = { at = "/code", is = ["unknown_number"] }, then = "nothing" }]
+/// statuses = { in_transit = ["PU", "AR"], delivered = ["DL"], exception = ["DE"] }
+///
+/// [track.answer]
+/// each = "/parcels"
+/// tracking_number = "/number"
+/// events = { each = "/scans", at = "/time", code = "/code", description = "/text", place = ["/city", "/country"] }
+/// ```
+///
+/// The request has `shipment.id`, `shipment.tracking_number`, the list `shipment.tracking_numbers`,
+/// `shipment.carrier`, a random `request_id` of 32 characters, and `values`.
 #[derive(Deserialize)]
 struct TrackFile {
+    /// From 1, the default, to 200. Above 1, the request names its parcels only by
+    /// `shipment.tracking_numbers`, and the answer needs `tracking_number`.
     parcels_per_call: Option<NonZeroUsize>,
+    /// The most polls in a minute.
     calls_per_minute: Option<NonZeroU32>,
+    /// With `true`, the carrier wants separate credentials for tracking, and the account does not
+    /// track without them.
     #[serde(default)]
     own_credentials: bool,
+    /// For a reseller. `shipment.carrier` is the longest of these that the service's code begins
+    /// with, or else that code up to its first `_`, `/` or `:`.
     #[serde(default)]
     carriers: Vec<String>,
+    /// The `https` link to the carrier's page about a parcel.
     page: Option<String>,
+    /// The same, for the services whose codes start with a given text.
     #[serde(default)]
     page_for: BTreeMap<String, String>,
+    /// The carrier's codes for each tracking status. A code under `unknown` means nothing, and
+    /// hides any coarser code.
     statuses: Statuses,
 }
 

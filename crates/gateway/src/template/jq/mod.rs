@@ -23,6 +23,22 @@ const LONGEST_SOURCE: usize = 2000;
 const JOIN: &str = r#"def join($s): reduce .[] as $x (null; (if . then . + $s else "" end)
     + (if $x == null then "" else "\($x)" end)) // "";"#;
 
+/// A jq expression, as [jaq](https://github.com/01mf02/jaq) implements it, is for what the other
+/// forms cannot say. It gives one value, or `empty` to leave the member out. `null`, which is what
+/// a misspelt field gives, is an error. An error is a 422 that names the field and the profile's
+/// key, and never quotes the data.
+///
+/// To make something of a value that may be missing, put it in a list: `{ "$of" = ["{items?}"],
+/// "$jq" = "length > 0" }` is `true` or `false`.
+///
+/// An expression sees only `$of`, and always ends:
+///
+/// - It has no `def`, no assignment, and no function that loops freely or reads the environment or
+///   the clock. Using one stops start-up, with the list of the functions that there are.
+/// - `*` and `-` take only numbers. Arithmetic is floating point, so take sums of money from
+///   `item.total` and `items.value`.
+/// - It is at most 2,000 bytes long and 48 steps deep. The expressions of one request share a fixed
+///   budget of steps, and no value may hold more than 50,000 others, or 800 kB of text.
 pub(crate) struct Program {
     key: String,
     filter: Filter<Metered>,
