@@ -45,6 +45,8 @@ pub enum Capability {
     /// A quote that prices one service at a time, so that each must be asked for by name. Without
     /// this, a quote that names no service lists them all.
     QuotePerService,
+    /// A [return label](Consignment::with_return).
+    Returns,
 }
 
 impl Capabilities {
@@ -90,11 +92,20 @@ impl Capabilities {
     /// `options.signature`.
     pub fn check(&self, consignment: &Consignment) -> Result<(), InvalidInput> {
         const UNSENT: &str = "is not sent to this carrier";
+        if consignment.is_return() && !self.has(Capability::Returns) {
+            let cause = "cannot be bought from this carrier, which sells no return labels here";
+            return Err(InvalidInput::new("is_return", cause));
+        }
         let to = consignment.to();
         let has = |field| to.is_some_and(|to| to.get(field).is_some());
         for (capability, field, is_given) in [
             (Capability::Service, "service", consignment.service().is_some()),
-            (Capability::Origin, "from", consignment.origin().is_some()),
+            // Every return has an origin, since that is the customer.
+            (
+                Capability::Origin,
+                "from",
+                consignment.origin().is_some() && !consignment.is_return(),
+            ),
             (Capability::Parcels, "parcels[1]", consignment.parcels().len() > 1),
             (Capability::Items, "items", !consignment.items().is_empty()),
             (Capability::Company, "to.company", has(AddressField::Company)),

@@ -21,6 +21,7 @@ pub struct Consignment {
     parcels: Vec<Parcel>,
     items: Vec<Item>,
     options: Options,
+    is_return: bool,
 }
 
 impl Consignment {
@@ -88,6 +89,18 @@ impl Consignment {
         Self { options, ..self }
     }
 
+    /// Makes it a return, which a customer sends and the shop pays for. Its origin is then the
+    /// customer's address, and its destination the shop's.
+    #[must_use]
+    pub fn with_return(self, is_return: bool) -> Self {
+        Self { is_return, ..self }
+    }
+
+    /// Whether it is a [return](Self::with_return).
+    pub fn is_return(&self) -> bool {
+        self.is_return
+    }
+
     /// The destination.
     pub fn to(&self) -> Option<&Address> {
         self.to.as_ref()
@@ -141,6 +154,7 @@ impl fmt::Debug for Consignment {
             .field("parcels", &self.parcels)
             .field("items", &self.items)
             .field("options", &self.options.keys().collect::<Vec<_>>())
+            .field("is_return", &self.is_return)
             .finish()
     }
 }

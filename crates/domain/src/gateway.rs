@@ -1,7 +1,8 @@
 use crate::{
-    Address, CannotTrack, Capabilities, Consignment, Country, Currency, Failure, InvalidInput,
-    Journey, LabelFile, Money, PostalCode, PreparedShipment, Quote, QuoteRequest, Rate, Shipment,
-    ShipmentRequest, ShippingError, TrackedParcel, TrackingLimits, VoidRequest, Voiding,
+    Address, CannotManifest, CannotTrack, Capabilities, Consignment, Country, Currency, Failure,
+    InvalidInput, Journey, LabelFile, ManifestLimits, ManifestRequest, Manifesting, Money,
+    PostalCode, PreparedShipment, Quote, QuoteRequest, Rate, Shipment, ShipmentRequest,
+    ShippingError, TrackedParcel, TrackingLimits, VoidRequest, Voiding,
 };
 
 /// A shipping carrier. Implement it under [`macro@crate::async_trait`].
@@ -21,6 +22,7 @@ use crate::{
 /// | print | [`fetch_label`](Self::fetch_label), for each label that is only a link |
 /// | void | [`void_shipment`](Self::void_shipment), then [`check_void`](Self::check_void) while it is only accepted |
 /// | track | [`track`](Self::track), within the [`tracking_limits`](Self::tracking_limits) |
+/// | close the day | [`request_manifest`](Self::request_manifest) once, then [`look_up_manifest`](Self::look_up_manifest) while it is under way or in doubt |
 #[crate::async_trait]
 #[auto_impl::auto_impl(&, Box, Arc)]
 pub trait ShippingGateway: Send + Sync {
@@ -40,6 +42,11 @@ pub trait ShippingGateway: Send + Sync {
 
     /// The service that it buys for an order which names none. By default it is unknown.
     fn usual_service(&self) -> Option<&str> {
+        None
+    }
+
+    /// The address that it assumes for an order which names no origin. By default it is unknown.
+    fn usual_origin(&self) -> Option<&Address> {
         None
     }
 
@@ -163,6 +170,34 @@ pub trait ShippingGateway: Send + Sync {
     /// carrier failed to answer for gets none. By default it is rejected.
     async fn track(&self, _parcels: &[TrackedParcel]) -> Result<Vec<Journey>, ShippingError> {
         Err(unsupported("the carrier has no tracking"))
+    }
+
+    /// Which labels go on a manifest.
+    ///
+    /// # Errors
+    ///
+    /// When it makes none, which is the default.
+    fn manifest_limits(&self) -> Result<&ManifestLimits, CannotManifest> {
+        Err(CannotManifest::NotNeeded)
+    }
+
+    /// Asks the carrier for the forms that hand a day's labels over. It is not safe to repeat after a
+    /// failure that [may have happened](ShippingError::may_have_happened). By default it is rejected.
+    async fn request_manifest(
+        &self,
+        _request: &ManifestRequest,
+    ) -> Result<Manifesting, ShippingError> {
+        Err(unsupported("the carrier has no manifests"))
+    }
+
+    /// Asks what became of a manifest. `None` does not prove that it will not be made. A failure means
+    /// that it was refused only if it is a [`failed_purchase`](Failure::is_failed_purchase). By default
+    /// it is rejected.
+    async fn look_up_manifest(
+        &self,
+        _request: &ManifestRequest,
+    ) -> Result<Option<Manifesting>, ShippingError> {
+        Err(unsupported("the carrier cannot be asked about a manifest"))
     }
 }
 

@@ -13,6 +13,7 @@ mod gateway;
 mod invalid;
 mod item;
 mod label;
+mod manifest;
 mod mark;
 mod mode;
 mod money;
@@ -51,6 +52,10 @@ pub use invalid::InvalidInput;
 pub use item::Item;
 pub use jiff::civil::Date;
 pub use label::{Label, LabelFile, LabelFormat};
+pub use manifest::{
+    CannotManifest, Manifest, ManifestFile, ManifestForm, ManifestLimits, ManifestRequest,
+    ManifestedLabel, Manifesting,
+};
 pub use mark::Mark;
 pub use mode::Mode;
 pub use money::{Currency, Money, MoneyError};

@@ -160,7 +160,9 @@ form!(ConsignmentForm {
     #[serde(default)]
     items: Vec<Item>,
     #[serde(default)]
-    options: Options
+    options: Options,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_return: bool
 });
 via!(
     Consignment,
@@ -172,6 +174,7 @@ via!(
         parcels: it.parcels().into(),
         items: it.items().into(),
         options: it.options().clone(),
+        is_return: it.is_return(),
     },
     |form| Self::new()
         .with_to(form.to)
@@ -180,6 +183,7 @@ via!(
         .with_parcels(form.parcels)?
         .with_items(form.items)?
         .with_options(form.options)
+        .with_return(form.is_return)
 );
 
 form!(RequestForm {

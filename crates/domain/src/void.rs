@@ -6,6 +6,7 @@ pub struct VoidRequest {
     shipment_id: String,
     tracking_numbers: Vec<String>,
     receipt: Option<String>,
+    is_return: bool,
 }
 
 impl VoidRequest {
@@ -18,7 +19,12 @@ impl VoidRequest {
                 tracking_numbers.push(number.into());
             }
         }
-        Self { shipment_id: shipment.id().into(), tracking_numbers, receipt: None }
+        Self {
+            shipment_id: shipment.id().into(),
+            tracking_numbers,
+            receipt: None,
+            is_return: false,
+        }
     }
 
     /// Adds the receipt of [`Voiding::Accepted`], for
@@ -26,6 +32,17 @@ impl VoidRequest {
     #[must_use]
     pub fn with_receipt(self, receipt: impl Into<String>) -> Self {
         Self { receipt: Some(receipt.into()), ..self }
+    }
+
+    /// Says whether the shipment is a return, which some carriers void by another call.
+    #[must_use]
+    pub fn with_return(self, is_return: bool) -> Self {
+        Self { is_return, ..self }
+    }
+
+    /// Whether the shipment is a return.
+    pub fn is_return(&self) -> bool {
+        self.is_return
     }
 
     /// The carrier's id of the shipment.

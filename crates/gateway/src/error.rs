@@ -23,6 +23,11 @@ impl ConfigError {
         Self { unset: keys, ..error }
     }
 
+    /// Places its key inside a table.
+    pub(crate) fn within(self, table: &str) -> Self {
+        Self { key: Some(self.key.map_or(table.into(), |key| format!("{table}.{key}"))), ..self }
+    }
+
     pub(crate) fn in_file(self, file: &str) -> Self {
         Self { file: Some(file.into()), ..self }
     }

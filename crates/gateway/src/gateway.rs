@@ -1,9 +1,10 @@
 use std::{fmt, sync::Arc};
 
 use shiponce_domain::{
-    CannotTrack, Capabilities, Country, Currency, InvalidInput, Journey, LabelFile, Mode,
-    PreparedShipment, Quote, QuoteRequest, Shipment, ShipmentRequest, ShippingError,
-    ShippingGateway, TrackedParcel, TrackingLimits, VoidRequest, Voiding, async_trait,
+    Address, CannotManifest, CannotTrack, Capabilities, Country, Currency, InvalidInput, Journey,
+    LabelFile, ManifestLimits, ManifestRequest, Manifesting, Mode, PreparedShipment, Quote,
+    QuoteRequest, Shipment, ShipmentRequest, ShippingError, ShippingGateway, TrackedParcel,
+    TrackingLimits, VoidRequest, Voiding, async_trait,
 };
 
 use crate::{
@@ -82,6 +83,10 @@ impl ShippingGateway for HttpShippingGateway {
         self.profile.settings.shop.usual_service.as_deref()
     }
 
+    fn usual_origin(&self) -> Option<&Address> {
+        self.profile.settings.shop.default_origin.as_ref()
+    }
+
     fn usual_grams(&self) -> Option<u32> {
         self.profile.settings.shop.default_parcel.grams()
     }
@@ -102,7 +107,12 @@ impl ShippingGateway for HttpShippingGateway {
         &self,
         request: &ShipmentRequest,
     ) -> Result<PreparedShipment, InvalidInput> {
-        Ok(self.profile.calls.purchases.freeze(&self.profile.settings, request)?.encode())
+        let Profile { calls, settings, .. } = &*self.profile;
+        let frozen = match calls.returns.as_ref().filter(|_| request.consignment().is_return()) {
+            Some(returns) => returns.freeze(settings, request),
+            None => calls.purchases.freeze(settings, request, &settings.ignored),
+        };
+        Ok(frozen?.encode())
     }
 
     fn needs_preparing(&self, shipment: &PreparedShipment) -> bool {
@@ -113,21 +123,21 @@ impl ShippingGateway for HttpShippingGateway {
         &self,
         shipment: &PreparedShipment,
     ) -> Result<PreparedShipment, ShippingError> {
-        self.profile.calls.purchases.prepare(&self.account, shipment).await
+        self.profile.calls.purchases_of(shipment).prepare(&self.account, shipment).await
     }
 
     async fn request_shipment(
         &self,
         shipment: &PreparedShipment,
     ) -> Result<Shipment, ShippingError> {
-        self.profile.calls.purchases.buy(&self.account, shipment).await
+        self.profile.calls.purchases_of(shipment).buy(&self.account, shipment).await
     }
 
     async fn look_up_shipment(
         &self,
         shipment: &PreparedShipment,
     ) -> Result<Option<Shipment>, ShippingError> {
-        self.profile.calls.purchases.look_up(&self.account, shipment).await
+        self.profile.calls.purchases_of(shipment).look_up(&self.account, shipment).await
     }
 
     fn strip_for_look_up(&self, shipment: &PreparedShipment) -> PreparedShipment {
@@ -141,11 +151,11 @@ impl ShippingGateway for HttpShippingGateway {
     }
 
     async fn void_shipment(&self, request: &VoidRequest) -> Result<Voiding, ShippingError> {
-        self.profile.calls.voids.void(&self.account, request).await
+        self.profile.calls.voids_of(request).void(&self.account, request).await
     }
 
     async fn check_void(&self, request: &VoidRequest) -> Result<Voiding, ShippingError> {
-        self.profile.calls.voids.check(&self.account, request).await
+        self.profile.calls.voids_of(request).check(&self.account, request).await
     }
 
     fn tracking_limits(&self) -> Result<TrackingLimits, CannotTrack> {
@@ -162,6 +172,26 @@ impl ShippingGateway for HttpShippingGateway {
             Some((tracker, account)) => tracker.track(account, parcels).await,
             None => Err(unsendable("the profile has no [track] call, or no credentials for it")),
         }
+    }
+
+    fn manifest_limits(&self) -> Result<&ManifestLimits, CannotManifest> {
+        self.profile.calls.manifests.as_ref().map(|it| &it.limits).map_err(Clone::clone)
+    }
+
+    async fn request_manifest(
+        &self,
+        request: &ManifestRequest,
+    ) -> Result<Manifesting, ShippingError> {
+        let manifests = self.profile.calls.manifests.as_ref().map_err(unsendable)?;
+        manifests.request(&self.account, request).await
+    }
+
+    async fn look_up_manifest(
+        &self,
+        request: &ManifestRequest,
+    ) -> Result<Option<Manifesting>, ShippingError> {
+        let manifests = self.profile.calls.manifests.as_ref().map_err(unsendable)?;
+        manifests.look_up(&self.account, request).await
     }
 }
 

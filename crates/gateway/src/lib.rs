@@ -25,10 +25,12 @@ pub use gateway::HttpShippingGateway;
 pub use http::{client_builder, retry_after};
 pub use profile::{Profile, draft::ProfileDraft};
 pub use shiponce_domain::{
-    Address, AddressField, Awaited, CannotTrack, Capabilities, Capability, Consignment, Country,
-    Currency, Date, Decimal, Dimension, Failure, IdempotencyKey, InvalidInput, Item, Journey,
-    Label, LabelFile, LabelFormat, Mark, Mode, Money, MoneyError, OnDoubt, Options, OrderId,
-    Parcel, PostalCode, PreparedShipment, Quote, QuoteRequest, Rate, RateLimit, Shipment,
-    ShipmentRequest, ShippingError, ShippingGateway, TrackedParcel, TrackingEvent, TrackingLimits,
-    TrackingStatus, VoidRequest, Voiding, async_trait, whole_grams,
+    Address, AddressField, Awaited, CannotManifest, CannotTrack, Capabilities, Capability,
+    Consignment, Country, Currency, Date, Decimal, Dimension, Failure, IdempotencyKey,
+    InvalidInput, Item, Journey, Label, LabelFile, LabelFormat, Manifest, ManifestFile,
+    ManifestForm, ManifestLimits, ManifestRequest, ManifestedLabel, Manifesting, Mark, Mode, Money,
+    MoneyError, OnDoubt, Options, OrderId, Parcel, PostalCode, PreparedShipment, Quote,
+    QuoteRequest, Rate, RateLimit, Shipment, ShipmentRequest, ShippingError, ShippingGateway,
+    TrackedParcel, TrackingEvent, TrackingLimits, TrackingStatus, VoidRequest, Voiding,
+    async_trait, whole_grams,
 };

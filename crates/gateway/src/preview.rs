@@ -8,6 +8,7 @@ use crate::{
     account::{Account, DAMAGED, secret_header},
     calls::Frozen,
     http::Rendered,
+    section::Sample,
 };
 
 /// A call's name in the profile, its request, and whether that carries the second token.
@@ -47,7 +48,12 @@ impl HttpShippingGateway {
 
     fn steps(&self, mut frozen: Frozen) -> Result<Vec<Step>, InvalidInput> {
         let (profile, settings) = (self.profile(), &self.account.settings);
-        let (quotes, purchases) = (&profile.calls.quotes, &profile.calls.purchases);
+        let quotes = &profile.calls.quotes;
+        let (purchases, samples) = match profile.calls.returns.as_ref().filter(|_| frozen.is_return)
+        {
+            Some(returns) => (&returns.purchases, &returns.samples[..]),
+            None => (&profile.calls.purchases, &profile.samples[..]),
+        };
         let mut steps = Vec::new();
         steps.extend(profile.auth.token_call(HIDDEN, HIDDEN).map(|call| ("token", call, false)));
         if let Some(second) = &settings.second_token {
@@ -64,13 +70,13 @@ impl HttpShippingGateway {
         steps.extend(frozen.ship.map(|request| ("ship", request, purchases.ship.has_second_token)));
         let lookup = frozen.lookup.zip(purchases.lookup.as_ref());
         steps.extend(lookup.map(|(request, call)| ("lookup", request, call.has_second_token)));
-        for sample in profile.samples.iter() {
-            let filler = settings.filler_without_order(sample.section.scope.stand_ins());
-            steps.push((
-                sample.section.name,
-                sample.request.render(filler)?,
-                sample.has_second_token,
-            ));
+        for Sample { section, request, has_second_token } in samples {
+            match request.render(settings.filler_without_order(section.scope.stand_ins())) {
+                Ok(request) => steps.push((section.name, request, *has_second_token)),
+                // Each order then names its own origin.
+                Err(_) if section.scope.has_only_an_origin() => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(steps)
     }

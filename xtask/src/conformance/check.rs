@@ -28,7 +28,8 @@ pub struct Check {
 }
 
 impl Check {
-    pub async fn run(&self) -> Result<Findings> {
+    /// `returns` checks the calls that it lists, as they are made for a return label.
+    pub async fn run(&self, returns: Option<Self>) -> Result<Findings> {
         let driver = Driver::new(self.profile.clone())?;
         for call in driver.calls().filter(|call| *call != "rates") {
             ensure!(self.vendor.calls.contains_key(call), "[calls] has no entry for {call}");
@@ -38,8 +39,28 @@ impl Check {
             recorded.extend(recordings::read(folder)?);
         }
         let mut findings = self.requests(&driver, &recorded).await?;
-        findings.extend(self.answers(&driver, &recorded).await?);
+        let (answers, mut sources) = self.answers(&driver, &recorded).await?;
+        findings.extend(answers);
+        if let Some(driver) = driver.for_returns() {
+            let check = returns.context("it sells return labels, so it needs [returns.calls]")?;
+            let mut own = check.requests(&driver, &recorded).await?;
+            // The recordings of a call that outbound parcels share have been read already.
+            let (answers, read) = check.answers(&driver, &[]).await?;
+            own.extend(answers);
+            sources.extend(read);
+            findings.extend(own.into_iter().map(|(what, it)| (format!("return {what}"), it)));
+        }
+        findings.extend(self.unread(&sources));
         Ok(findings)
+    }
+
+    /// The driver's calls that are described, and whose spec is at hand.
+    fn calls(&self, driver: &Driver) -> Vec<&'static str> {
+        let is_checked = |call: &&str| {
+            (*call == "rates" || self.vendor.calls.contains_key(*call))
+                && !self.vendor.skipped.iter().any(|it| it == call)
+        };
+        driver.calls().filter(is_checked).collect()
     }
 
     async fn requests(&self, driver: &Driver, recorded: &[Exchange]) -> Result<Findings> {
@@ -48,7 +69,7 @@ impl Check {
             .transport(Fake::new().transport());
         let orders = orders::all(&self.vendor, &shop.build()?)?;
         let (mut findings, mut mutilated, mut refused) = (Findings::new(), Vec::new(), Vec::new());
-        for call in driver.calls().filter(|call| !self.vendor.skipped.contains(call)) {
+        for call in self.calls(driver) {
             let is_of_an_order = ["rates", "prepare", "ship", "lookup"].contains(&call);
             for (name, order) in if is_of_an_order { &orders[..] } else { &orders[1..2] } {
                 let what = format!("{call} request, {name}");
@@ -92,14 +113,15 @@ impl Check {
             }
         }
         for (key, call) in &self.vendor.calls {
-            let is_checked = !self.vendor.skipped.contains(&&**key);
+            let is_checked = !self.vendor.skipped.contains(key);
             let Some(field) = call.required.as_ref().filter(|_| is_checked) else { continue };
             let tries: Vec<_> = mutilated.iter().filter(|(it, _)| *it == key).collect();
             let is_caught = !tries.is_empty() && tries.iter().all(|(_, is_caught)| *is_caught);
             let verdict = is_caught.then(String::new).context("it passed, or no request has it");
             findings.push((format!("{key} request without {field} is refused"), verdict));
         }
-        let accepted = self.vendor.refuses.keys().filter(|name| !refused.contains(name));
+        let can_refuse = !self.vendor.skipped.iter().any(|call| call == "ship");
+        let accepted = self.vendor.refuses.keys().filter(|it| can_refuse && !refused.contains(it));
         findings.extend(accepted.map(|name| (name.clone(), Err(anyhow!("it was not refused")))));
         Ok(findings)
     }
@@ -118,10 +140,15 @@ impl Check {
         }
     }
 
-    async fn answers(&self, driver: &Driver, recorded: &[Exchange]) -> Result<Findings> {
+    /// It also gives the names of the answers that it read.
+    async fn answers(
+        &self,
+        driver: &Driver,
+        recorded: &[Exchange],
+    ) -> Result<(Findings, Vec<String>)> {
         let (mut findings, mut sources) = (Findings::new(), Vec::new());
         let mut needless: Vec<_> = self.vendor.reads.keys().collect();
-        for call in driver.calls().filter(|call| !self.vendor.skipped.contains(call)) {
+        for call in self.calls(driver) {
             let Some(described) = self.vendor.calls.get(call) else { continue };
             let operation = self.operation(described)?;
             let mut answers = Vec::new();
@@ -138,7 +165,8 @@ impl Check {
             let examples = self.vendor.examples.iter().filter(|(_, of)| *of == call);
             for (file, _) in examples.filter(|_| !self.folders.is_empty()) {
                 let name = format!("examples/{file}");
-                let path = vendor::find(&self.folders, &name).context(name.clone())?;
+                // The examples are spread over folders, of which only some may be given.
+                let Some(path) = vendor::find(&self.folders, &name) else { continue };
                 answers.push((200, name, vendor::read(&path)?));
             }
             for part in self.vendor.parts.iter().filter(|part| part.call == call) {
@@ -165,7 +193,7 @@ impl Check {
             }
         }
         if self.folders.is_empty() {
-            return Ok(findings);
+            return Ok((findings, sources));
         }
         // Without the folder that has the recordings of tracking, some answers are bound to be missing.
         let has_tracking = recorded.iter().any(|it| it.name.starts_with("recordings/track"));
@@ -175,6 +203,12 @@ impl Check {
         });
         findings
             .extend(needless.into_iter().map(|it| (it.clone(), Err(anyhow!("no such answer")))));
+        Ok((findings, sources))
+    }
+
+    /// Each recording and example must have been read, or be excused.
+    fn unread(&self, sources: &[String]) -> Findings {
+        let mut findings = Findings::new();
         for kind in ["recordings", "examples"] {
             for file in self.folders.iter().flat_map(|it| vendor::files(&it.join(kind), ".json")) {
                 let name = format!("{kind}/{file}");
@@ -186,7 +220,7 @@ impl Check {
                 }
             }
         }
-        Ok(findings)
+        findings
     }
 
     fn operation<'a>(&'a self, call: &'a Call) -> Result<Option<Operation<'a>>> {

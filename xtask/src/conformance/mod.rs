@@ -52,9 +52,11 @@ impl Conformance {
         for file in files {
             let name = file.trim_end_matches(".toml");
             let shop = || Profile::from_file(driver::tests().join("shops").join(&file));
-            let vendor = vendor::read(&vendors.join(&file))?;
-            let check = self.check(name, vendor, own.clone().map_or_else(shop, Ok)?)?;
-            for (what, verdict) in check.run().await.with_context(|| name.to_owned())? {
+            let mut vendor: Vendor = vendor::read(&vendors.join(&file))?;
+            let (profile, returns) = (own.clone().map_or_else(shop, Ok)?, vendor.returns.take());
+            let check = self.check(name, vendor, profile.clone())?;
+            let returns = returns.map(|it| self.check(name, *it, profile)).transpose()?;
+            for (what, verdict) in check.run(returns).await.with_context(|| name.to_owned())? {
                 (checks, failures) = (checks + 1, failures + usize::from(verdict.is_err()));
                 match verdict {
                     Ok(remark) if remark.is_empty() => println!("{name}: {what}: ok"),
@@ -71,16 +73,18 @@ impl Conformance {
     fn check(&self, name: &str, mut vendor: Vendor, profile: Profile) -> Result<Check> {
         let own_folder = vendor.folder.as_deref().unwrap_or(name);
         let folders: Vec<_> = self.specs.iter().map(|specs| specs.join(own_folder)).collect();
-        // The specs of tracking are published apart from those of labels, and may not be at hand.
-        if let Some(file) = vendor.calls.get("track").and_then(|call| call.spec.as_ref())
-            && self.spec.is_none()
-            && vendor::find(&folders, file).is_none()
-        {
-            shell::skip(&format!("{name}'s tracking"), &format!("no --specs has {file}"))?;
-            vendor.skipped.push("track");
+        // The specs of tracking, returns and manifests are published apart from those of labels, and may
+        // not be at hand.
+        let is_missing =
+            |file: &&String| self.spec.is_none() && vendor::find(&folders, file).is_none();
+        for (call, described) in vendor.calls.iter().filter(|(call, _)| *call != "quote") {
+            if let Some(file) = described.spec.as_ref().filter(is_missing) {
+                shell::skip(&format!("{name}'s {call}"), &format!("no --specs has {file}"))?;
+                vendor.skipped.push(call.clone());
+            }
         }
         let mut specs = BTreeMap::new();
-        let calls = vendor.calls.iter().filter(|(call, _)| !vendor.skipped.contains(&&***call));
+        let calls = vendor.calls.iter().filter(|(call, _)| !vendor.skipped.contains(call));
         for file in calls.filter_map(|(_, call)| call.spec.as_ref()) {
             let path = vendor::find(&folders, file).or(self.spec.clone());
             if !specs.contains_key(file) {

@@ -40,9 +40,11 @@ pub struct Vendor {
     pub exceptions: Vec<Exception>,
     #[serde(default)]
     pub parts: Vec<Part>,
+    /// What is checked for its return labels. Their calls are made for every common order, turned round.
+    pub returns: Option<Box<Vendor>>,
     /// The calls whose spec is not at hand.
     #[serde(skip)]
-    pub skipped: Vec<&'static str>,
+    pub skipped: Vec<String>,
 }
 
 /// A recorded answer of another operation, which is also a part of the answer to one of our calls.

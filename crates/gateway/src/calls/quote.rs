@@ -96,6 +96,10 @@ impl Quotes {
         let mut order = Cow::Borrowed(request.consignment());
         // An order that could not be bought gets no price either.
         settings.capabilities.check(&order)?;
+        if order.is_return() {
+            let cause = "cannot be priced, because a carrier quotes only outbound parcels";
+            return Err(InvalidInput::new("is_return", cause));
+        }
         let home = settings.shop.country;
         let is_abroad = Destinations::Home.check(&order, home).is_err();
         // A call that sends no country would price a foreign postal code as one at home.

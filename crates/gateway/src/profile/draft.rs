@@ -10,7 +10,7 @@ use super::{
     Profile, compile,
     source::{self, Source},
 };
-use crate::ConfigError;
+use crate::{ConfigError, section::merge};
 
 const ADDRESS_KEYS: [(&str, AddressField); 8] = [
     ("name", AddressField::Name),
@@ -115,7 +115,7 @@ impl ProfileDraft {
             self.get("values").into_iter().for_each(|base| conform(values, base));
             source::leaves("values".into(), values, &mut self.source.own_values);
         }
-        source::merge(&mut self.source.merged, own, "").map_err(|it| it.in_file(&self.file))?;
+        merge(&mut self.source.merged, own, "").map_err(|it| it.in_file(&self.file))?;
         Ok(self)
     }
 

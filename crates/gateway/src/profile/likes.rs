@@ -52,8 +52,9 @@ impl Copier<'_> {
         self.expand(key, &mut copy)?;
         match table.remove("$about").as_ref().map(Value::as_str) {
             None => {}
-            Some(Some("from")) => turn_to_origin(&mut copy),
-            Some(_) => return Err(refuse("$about must be \"from\"")),
+            Some(Some("from")) => turn(&mut copy, ["to", "from"]),
+            Some(Some("to")) => turn(&mut copy, ["from", "to"]),
+            Some(_) => return Err(refuse("$about must be \"from\" or \"to\"")),
         }
         let mut copy = copy.as_table().cloned().unwrap_or_default();
         (self.merge)(&mut copy, std::mem::take(table))?;
@@ -72,12 +73,16 @@ fn find<'a>(file: &'a Table, path: &str) -> Option<&'a Value> {
     steps.try_fold(first, next).filter(|found| found.is_table())
 }
 
-/// Puts `from.…` in place of each `to.…` between braces.
-fn turn_to_origin(value: &mut Value) {
+/// Between braces, puts the fields of the `new` address in place of those of the `old`.
+fn turn(value: &mut Value, ends @ [old, new]: [&str; 2]) {
     match value {
-        Value::String(text) => *text = text.replace("{to.", "{from.").replace("|to.", "|from."),
-        Value::Array(items) => items.iter_mut().for_each(turn_to_origin),
-        Value::Table(table) => table.iter_mut().for_each(|(_, member)| turn_to_origin(member)),
+        Value::String(text) => {
+            for before in ['{', '|'] {
+                *text = text.replace(&format!("{before}{old}."), &format!("{before}{new}."));
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| turn(item, ends)),
+        Value::Table(table) => table.iter_mut().for_each(|(_, member)| turn(member, ends)),
         _ => {}
     }
 }

@@ -20,7 +20,8 @@ use crate::{
 
 /// A profile's sections for its calls, and what has been learnt from those compiled so far.
 pub(crate) struct Sections<'a> {
-    tables: Table,
+    /// Those that have not been compiled yet.
+    pub(crate) tables: Table,
     pub(crate) compiler: Compiler<'a>,
     /// The headers that carry secrets.
     pub(crate) secret_headers: Vec<HeaderName>,

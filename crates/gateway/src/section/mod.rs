@@ -4,10 +4,12 @@
 mod call;
 mod compiler;
 mod file;
+mod merge;
 mod request;
 
 pub(crate) use self::{
     call::{Call, Deadline, NoAnswer, Sample, Section},
     compiler::{Sections, read_toml},
     file::CallFile,
+    merge::merge,
 };

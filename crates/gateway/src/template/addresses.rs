@@ -45,6 +45,7 @@ impl<'a> Facts<'a> {
         if address.is_none() && end == End::From {
             return Ok(None);
         }
+        let customer = if self.order.is_return() { End::From } else { End::To };
         let typed = |field| address?.clean(field);
         let phone = || Phone::read(&typed(Field::Phone)?, country);
         let blame =
@@ -54,7 +55,7 @@ impl<'a> Facts<'a> {
                 return Ok(object(ADDRESS_FIELDS.map(|(name, it)| (name, self.as_given(end, it)))));
             }
             PostalCode => return Ok(self.as_given(end, part)),
-            Residential if end == End::To => return Ok(address.map(|it| it.is_home().into())),
+            Residential if end == customer => return Ok(address.map(|it| it.is_home().into())),
             Residential | Text(Field::Email) => return Ok(self.as_given(end, part)),
             Country => Some(country.to_string()),
             CountryName => self.printable(country.name(), blame)?,

@@ -203,6 +203,11 @@ impl<'a> Compiler<'a> {
         Ok(variable)
     }
 
+    /// Whether the shop has filled in the value with this name.
+    pub(crate) fn has_value(&self, name: &str) -> bool {
+        self.values.get(name).is_some_and(is_filled)
+    }
+
     /// What has been used since the last call.
     pub(crate) fn take_uses(&mut self) -> Uses {
         std::mem::take(&mut self.uses)

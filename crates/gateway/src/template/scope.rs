@@ -2,7 +2,7 @@
 
 use super::{
     given::{Given, Givens},
-    variable::Variable,
+    variable::{End, Variable},
 };
 
 /// What is known when a call's request is written. `today`, `now`, `currency` and `values` always are.
@@ -17,6 +17,8 @@ enum OrderKnown {
     Wholly,
     /// Its ids, keys, service and options, but no address, parcel or item.
     ByItsKeys,
+    /// Only where it is sent from.
+    ByItsOrigin,
     No,
 }
 
@@ -34,8 +36,17 @@ impl Scope {
         Self { order: OrderKnown::No, given }
     }
 
+    /// These values, with the address that the parcels are sent from.
+    pub(crate) const fn origin_and(given: &'static [Given]) -> Self {
+        Self { order: OrderKnown::ByItsOrigin, given }
+    }
+
     pub(crate) fn needs_an_order(self) -> bool {
-        self.order != OrderKnown::No
+        matches!(self.order, OrderKnown::Wholly | OrderKnown::ByItsKeys)
+    }
+
+    pub(crate) fn has_only_an_origin(self) -> bool {
+        self.order == OrderKnown::ByItsOrigin
     }
 
     pub(crate) fn stand_ins(self) -> Givens {
@@ -59,6 +70,8 @@ impl Scope {
             (OrderKnown::ByItsKeys, _) => {
                 &["order_id", "reference", "idempotency_key", "uuid", "service", "options"]
             }
+            (OrderKnown::ByItsOrigin, found @ Ok(Variable::Address(End::From, _))) => return found,
+            (OrderKnown::ByItsOrigin, _) => &["from"],
             (OrderKnown::No, _) => &[],
         };
         let given: Vec<_> = self.given.iter().map(|given| given.name).collect();

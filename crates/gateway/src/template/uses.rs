@@ -131,7 +131,7 @@ impl Uses {
     pub(super) fn check_all_sent(&self, facts: &Facts<'_>) -> Result<(), InvalidInput> {
         let sent = self.capabilities();
         let sent = if facts.declares_items { sent } else { sent.with(Capability::Items) };
-        sent.check(facts.order)?;
+        sent.with(Capability::Returns).check(facts.order)?;
         let unsent = |field| Err(InvalidInput::new(field, "is not sent to this carrier"));
         for end in [End::To, End::From] {
             let [first, third] = [AddressPart::Text(AddressField::Line1), AddressPart::Line3]

@@ -11,10 +11,10 @@ use std::{
 };
 
 use shiponce_gateway::{
-    AddressField, Consignment, GatewayBuilder, HttpShippingGateway, IdempotencyKey, InvalidInput,
-    Item, Journey, Money, Parcel, Profile, Quote, QuoteRequest, Shipment, ShipmentRequest,
-    ShippingError, ShippingGateway, TrackedParcel, TrackingEvent, TrackingStatus, VoidRequest,
-    Voiding,
+    AddressField, Capability, Consignment, GatewayBuilder, HttpShippingGateway, IdempotencyKey,
+    InvalidInput, Item, Journey, ManifestFile, ManifestRequest, ManifestedLabel, Manifesting,
+    Money, Parcel, Profile, Quote, QuoteRequest, Shipment, ShipmentRequest, ShippingError,
+    ShippingGateway, TrackedParcel, TrackingEvent, TrackingStatus, VoidRequest, Voiding,
 };
 use shiponce_testkit::{Fake, Reply, SentRequest, any, json};
 
@@ -25,6 +25,8 @@ pub struct Driver {
     profile: Profile,
     /// Each call that the profile has, and the path of its request.
     calls: Vec<(&'static str, String)>,
+    /// Whether each order is turned round, and bought as a return.
+    is_return: bool,
 }
 
 /// What became of a call.
@@ -45,13 +47,36 @@ impl Driver {
     ///
     /// When the profile cannot write a purchase, as for an origin that its carrier cannot print.
     pub fn new(profile: Profile) -> Result<Self, InvalidInput> {
-        let mut driver = Self { profile, calls: Vec::new() };
+        Self::of(profile, false)
+    }
+
+    /// For the calls that buy and void a return label, if the profile sells one.
+    pub fn for_returns(&self) -> Option<Self> {
+        let gateway = self.builder().transport(Fake::new().transport()).build().unwrap();
+        let sells_returns = gateway.capabilities().has(Capability::Returns);
+        sells_returns.then(|| Self::of(self.profile.clone(), true).unwrap())
+    }
+
+    fn of(profile: Profile, is_return: bool) -> Result<Self, InvalidInput> {
+        let mut driver = Self { profile, calls: Vec::new(), is_return };
         let gateway = driver.builder().transport(Fake::new().transport()).build().unwrap();
-        let shipment = gateway.prepare_shipment(&request(&usual_order(&gateway)))?;
+        let shipment = gateway.prepare_shipment(&request(&driver.order(&gateway, None)))?;
         let calls = gateway.preview(&shipment)?.into_iter();
         driver.calls = calls.map(|(call, request)| (call, request.url().path().into())).collect();
         driver.calls.push(("rates", String::new()));
+        driver.calls.retain(|(call, _)| !(is_return && ["quote", "rates"].contains(call)));
         Ok(driver)
+    }
+
+    fn order(&self, gateway: &HttpShippingGateway, given: Option<&Consignment>) -> Consignment {
+        let order = given.cloned().unwrap_or_else(|| usual_order(gateway));
+        if !self.is_return {
+            return order;
+        }
+        let (customer, shop) = (order.to().cloned(), order.origin().cloned());
+        let parcels = order.parcels().iter().take(if given.is_some() { usize::MAX } else { 1 });
+        let order = order.clone().with_parcels(parcels.cloned()).unwrap();
+        order.with_origin(customer).with_to(shop).with_return(true)
     }
 
     /// The names of its calls. `quote` is checkout's fee, and `rates` prices an order, with the
@@ -88,7 +113,7 @@ impl Driver {
             }
         });
         let gateway = self.builder().transport(fake.transport()).build().unwrap();
-        let order = order.cloned().unwrap_or_else(|| usual_order(&gateway));
+        let order = self.order(&gateway, order);
         let enter = |next| *step.lock().unwrap() = next;
         let outcome = make(&gateway, call, &order, enter).await?;
         let requests = requests.lock().unwrap().clone();
@@ -113,7 +138,7 @@ async fn make(
     enter(call);
     let booked = Shipment::new("1Z2220060290602143")?
         .with_tracking_number("9400100000000000000001".to_owned());
-    let void = VoidRequest::new(&booked);
+    let void = VoidRequest::new(&booked).with_return(order.is_return());
     let voiding = |voiding| match voiding {
         Voiding::Done => "voided".to_owned(),
         Voiding::Accepted { receipt, can_be_checked, awaited, .. } => {
@@ -132,6 +157,19 @@ async fn make(
             let service = Some("usps_priority");
             let parcel = TrackedParcel::new(booked.id(), "9400100000000000000001", service);
             return Ok(gateway.track(&[parcel]).await.map(journeys));
+        }
+        "manifest" | "find_manifest" | "check_manifest" => {
+            let label = ManifestedLabel::new("se-121368231", vec!["9400100000000000000001".into()]);
+            let mut day =
+                ManifestRequest::new("7-K7Q2", "2026-01-30".parse().unwrap(), vec![label]);
+            day.receipt = (call == "check_manifest").then(|| "1".into());
+            return Ok(match call {
+                "manifest" => gateway.request_manifest(&day).await.map(manifest),
+                _ => gateway
+                    .look_up_manifest(&day)
+                    .await
+                    .map(|it| it.map_or("nothing".into(), manifest)),
+            });
         }
         "void" => return Ok(gateway.void_shipment(&void).await.map(voiding)),
         "check_void" => return Ok(gateway.check_void(&void.with_receipt("1")).await.map(voiding)),
@@ -197,6 +235,26 @@ fn journeys(journeys: Vec<Journey>) -> String {
             .join(", ")
     };
     journeys.iter().map(journey).collect::<Vec<_>>().join("; ")
+}
+
+/// For each form, such as `form 7 of 2 labels, link`.
+fn manifest(manifesting: Manifesting) -> String {
+    let forms = match manifesting {
+        Manifesting::Made(manifest) => manifest.forms,
+        Manifesting::UnderWay { receipt } => return format!("under way as {receipt:?}"),
+    };
+    let forms = forms.iter().map(|form| {
+        let files = form.files.iter().map(|file| match file {
+            ManifestFile::File(file) => file.format().content_type().into(),
+            ManifestFile::Text(_) => "text".into(),
+            ManifestFile::Link(_) => "link".into(),
+            ManifestFile::Unreadable(why) => format!("UNREADABLE: {why}"),
+        });
+        let labels = form.labels.as_ref().map_or("all".into(), |it| it.len().to_string());
+        let (id, files) = (form.id.as_deref().unwrap_or("-"), files.collect::<Vec<_>>().join(", "));
+        format!("form {id} of {labels} labels, {files}")
+    });
+    forms.collect::<Vec<_>>().join("; ")
 }
 
 fn shipment(shipment: Shipment) -> String {

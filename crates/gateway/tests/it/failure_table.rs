@@ -12,12 +12,18 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("easypost", "ship", "422 with a cut body"),
     // Its 422 may be about a label that has been refunded already.
     ("easypost", "void", "422 with a cut body"),
+    ("easypost returns", "ship", "422 with a cut body"),
+    ("easypost returns", "void", "422 with a cut body"),
 ];
 
 #[tokio::test(start_paused = true)]
 async fn every_call_of_every_bundled_profile_meets_the_failure_table() {
     for name in Profile::bundled_names() {
-        check(name, &Driver::bundled(name)).await;
+        let driver = Driver::bundled(name);
+        check(name, &driver).await;
+        if let Some(returns) = driver.for_returns() {
+            check(&format!("{name} returns"), &returns).await;
+        }
     }
 }
 
@@ -48,8 +54,9 @@ pub async fn check(name: &str, driver: &Driver) {
 }
 
 fn expected(call: &str, row: &Row, is_stale: bool) -> Verdict {
-    // Only a purchase has an earlier request to conflict with.
-    let usual = row.expected(if call == "ship" { Call::Ship } else { Call::Quote });
+    // Only a purchase or a manifest has an earlier request to conflict with.
+    let usual =
+        row.expected(if matches!(call, "ship" | "manifest") { Call::Ship } else { Call::Quote });
     match call {
         _ if is_stale => Verdict::new(Class::TemporarilyUnavailable, false, None),
         "token" | "second_token" | "prepare" => {

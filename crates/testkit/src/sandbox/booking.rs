@@ -62,6 +62,16 @@ impl Booking {
         self.key.as_deref()
     }
 
+    /// Whether it is a return label.
+    ///
+    /// ```
+    /// # use shiponce_testkit::sandbox::*;
+    /// let returns = Sandbox::new().bookings().iter().filter(|it| it.is_return()).count();
+    /// ```
+    pub fn is_return(&self) -> bool {
+        self.order.as_ref().is_some_and(|order| order.is_return)
+    }
+
     /// Whether it has been voided.
     ///
     /// ```

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
 use super::Fault;
 
@@ -22,6 +22,8 @@ pub struct SandboxBuilder {
     pub(super) refunds_after: Duration,
     pub(super) refuses_refunds: bool,
     pub(super) scan_every: Duration,
+    pub(super) labels_per_form: NonZeroUsize,
+    pub(super) manifests_after: Duration,
 }
 
 impl SandboxBuilder {
@@ -38,6 +40,8 @@ impl SandboxBuilder {
             refunds_after: Duration::ZERO,
             refuses_refunds: false,
             scan_every: Duration::from_mins(1),
+            labels_per_form: const { NonZeroUsize::new(500).unwrap() },
+            manifests_after: Duration::ZERO,
         }
     }
 
@@ -167,6 +171,26 @@ impl SandboxBuilder {
     /// ```
     pub fn refuse_refunds(self) -> Self {
         Self { refuses_refunds: true, ..self }
+    }
+
+    /// Splits a manifest into forms of so many labels, and not of 500.
+    ///
+    /// ```
+    /// # use shiponce_testkit::sandbox::*;
+    /// let carrier = Sandbox::builder().labels_per_form(std::num::NonZeroUsize::MIN).build();
+    /// ```
+    pub fn labels_per_form(self, labels_per_form: NonZeroUsize) -> Self {
+        Self { labels_per_form, ..self }
+    }
+
+    /// Takes this long to make a manifest's forms. By default they come with its answer.
+    ///
+    /// ```
+    /// # use shiponce_testkit::sandbox::*;
+    /// let carrier = Sandbox::builder().manifests_after(std::time::Duration::from_secs(5)).build();
+    /// ```
+    pub fn manifests_after(self, manifests_after: Duration) -> Self {
+        Self { manifests_after, ..self }
     }
 
     /// Scans each parcel this often, and not once a minute. The third scan delivers it.

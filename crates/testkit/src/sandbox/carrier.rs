@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
-    Booking, Fault, SandboxBuilder,
+    Booking, Fault, Manifest, SandboxBuilder,
     journey::journey,
     order::{Order, rates, tracking_number},
 };
@@ -24,6 +24,7 @@ pub(super) struct Carrier {
     first_booking_as: HashMap<String, usize>,
     pub(super) bookings: Vec<Booking>,
     pub(super) refused: Vec<String>,
+    pub(super) manifests: Vec<Manifest>,
 }
 
 /// What the carrier remembers under an idempotency key.
@@ -48,6 +49,7 @@ impl Carrier {
             first_booking_as,
             bookings,
             refused,
+            manifests: Vec::new(),
         }
     }
 
@@ -73,6 +75,14 @@ impl Carrier {
             (_, ("POST", ["rates"])) => Reply::ok().json(rates(&request.json())),
             (_, ("POST", ["shipments"])) => self.ship(request, refuse),
             (_, ("GET", ["shipments"])) => self.look_up(request),
+            (_, ("POST", ["manifests"])) => self.manifest(&request.json(), refuse),
+            (_, ("GET", ["manifests"])) => {
+                let reference = request.query("reference");
+                match self.manifests.iter().find(|it| Some(&it.reference) == reference.as_ref()) {
+                    Some(manifest) => Reply::ok().json(manifest.answer(&self.settings)),
+                    None => error(404, "no such manifest"),
+                }
+            }
             (_, ("POST", ["tracking"])) => self.track(&request.json()),
             (_, ("DELETE", ["shipments", id])) => self.void(id, refuse),
             (_, ("GET", ["shipments", id, "refund"])) => match self.refund_of(id) {
@@ -119,6 +129,9 @@ impl Carrier {
             };
         }
 
+        if json["is_return"] == true && !json["from"].is_object() {
+            return error(422, "a return needs the address that it comes from");
+        }
         let order = match json["reference"].as_str().map(|it| Order::read(it, &json)) {
             Some(None) => return error(422, "the services are standard and express"),
             order => order.flatten(),
@@ -167,8 +180,7 @@ impl Carrier {
     }
 
     fn void(&mut self, shipment_id: &str, refuse: bool) -> Reply {
-        let is_forgotten = number_in(shipment_id)
-            .is_some_and(|number| (1..self.settings.first_number).contains(&number));
+        let is_forgotten = self.is_forgotten(shipment_id);
         match self.index_of(shipment_id).map(|index| &mut self.bookings[index]) {
             Some(booking) if refuse && !booking.is_voided() => {
                 let body = json!({ "error": "the parcel is in transit", "code": "in_transit" });
@@ -184,6 +196,35 @@ impl Carrier {
         }
         // A refusal shows only to a caller that asks about the refund.
         Reply::status(202).json(json!({ "shipment_id": shipment_id, "refund": "pending" }))
+    }
+
+    /// Whether it may have been booked before the carrier was started again.
+    fn is_forgotten(&self, shipment_id: &str) -> bool {
+        number_in(shipment_id)
+            .is_some_and(|number| (1..self.settings.first_number).contains(&number))
+    }
+
+    fn manifest(&mut self, body: &Value, refuse: bool) -> Reply {
+        let is_outbound = |id: &&str| match self.index_of(id).map(|index| &self.bookings[index]) {
+            Some(booking) => !booking.is_voided() && !booking.is_return(),
+            None => self.is_forgotten(id),
+        };
+        let asked = body["shipment_ids"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let shipment_ids: Vec<_> = asked.filter(is_outbound).map(String::from).collect();
+        if refuse || shipment_ids.is_empty() {
+            return error(422, "none of these labels can go on a manifest");
+        }
+        let text = |name| body[name].as_str().unwrap_or_default().to_owned();
+        let manifest = Manifest {
+            reference: text("reference"),
+            number: self.settings.first_number + self.manifests.len() as u64,
+            ship_date: text("ship_date"),
+            shipment_ids,
+            started: Instant::now(),
+        };
+        let reply = Reply::status(201).json(manifest.answer(&self.settings));
+        self.manifests.push(manifest);
+        reply
     }
 
     /// `None` for a shipment that has not been voided.
@@ -254,13 +295,23 @@ impl Carrier {
 
     fn ledger(&self) -> Value {
         let row = |it: &Booking| {
-            json!({
+            let mut row = json!({
                 "order_id": it.order_id, "shipment_id": it.shipment_id, "key": it.key,
                 "voided": it.is_voided(),
-            })
+            });
+            if it.is_return() {
+                row["is_return"] = true.into();
+            }
+            row
         };
         let bookings: Vec<_> = self.bookings.iter().map(row).collect();
-        json!({ "bookings": bookings, "refused": self.refused, "requests": self.requests })
+        let mut ledger =
+            json!({ "bookings": bookings, "refused": self.refused, "requests": self.requests });
+        if !self.manifests.is_empty() {
+            let row = |it: &Manifest| json!({ "reference": it.reference, "shipment_ids": it.shipment_ids });
+            ledger["manifests"] = self.manifests.iter().map(row).collect();
+        }
+        ledger
     }
 }
 

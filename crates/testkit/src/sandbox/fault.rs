@@ -15,8 +15,8 @@ pub enum Fault {
     RateLimit,
     /// Resets the connection and does nothing.
     Reset,
-    /// Refuses a new shipment with 422, and stores the refusal under its key. It refuses a void
-    /// too, as if the parcel were in transit.
+    /// Refuses a new shipment with 422, and stores the refusal under its key. It refuses a manifest
+    /// too, and a void as if the parcel were in transit.
     Refuse,
     /// Does the work, then closes the connection: booked, reply lost.
     ReplyLost,

@@ -17,6 +17,9 @@
 //! | `GET /shipments?reference=` | the first completed shipment with that reference, or 404 |
 //! | `GET /shipments/{id}/labels/{n}` | the PDF |
 //! | `DELETE /shipments/{id}` | `{"shipment_id","voided":true}`, however often. From then on a look-up or a replay says so too |
+//! | `POST /shipments` with `"is_return":true` | a return label. It needs a `from`, and its line in the ledger has `"is_return":true` |
+//! | `POST /manifests` with a `reference` and `shipment_ids` | 201 `{"status":"done","forms":[{"id","shipment_ids","file"}]}`, or `{"status":"pending"}` while the forms are being made. Voided labels and returns are left off. Every request makes a manifest, even for labels that are on one. The ledger then has `"manifests":[{"reference","shipment_ids"}]` |
+//! | `GET /manifests?reference=` | the first manifest with that reference, or 404 |
 //! | `POST /tracking` with `tracking_numbers` | `{"parcels":[{"tracking_number","events":[{"at","code","description","place"}]}]}`. A parcel has a scan each minute, and is delivered after three, unless its order's id has `exception`, `pickup` or `returned` in it |
 
 mod booking;
@@ -25,6 +28,7 @@ mod carrier;
 mod fault;
 mod journey;
 mod label;
+mod manifest;
 mod order;
 
 use std::{io, net::SocketAddr, sync::Arc};
@@ -32,7 +36,7 @@ use std::{io, net::SocketAddr, sync::Arc};
 use parking_lot::Mutex;
 
 use self::carrier::Carrier;
-pub use self::{booking::Booking, builder::SandboxBuilder, fault::Fault};
+pub use self::{booking::Booking, builder::SandboxBuilder, fault::Fault, manifest::Manifest};
 use crate::{Reply, SentRequest, Server};
 
 /// The sandbox carrier. Clones share one ledger.
@@ -106,6 +110,16 @@ impl Sandbox {
     /// ```
     pub fn bookings(&self) -> Vec<Booking> {
         self.0.lock().bookings.clone()
+    }
+
+    /// Every manifest that it made, oldest first.
+    ///
+    /// ```
+    /// # use shiponce_testkit::sandbox::*;
+    /// assert!(Sandbox::new().manifests().is_empty());
+    /// ```
+    pub fn manifests(&self) -> Vec<Manifest> {
+        self.0.lock().manifests.clone()
     }
 
     /// The id of every order that it refused with [`Fault::Refuse`].

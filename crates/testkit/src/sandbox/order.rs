@@ -14,6 +14,7 @@ pub(super) struct Order {
     pub(super) reference: String,
     pub(super) cost: usize,
     pub(super) parcels: usize,
+    pub(super) is_return: bool,
     service: &'static str,
     lines: Vec<String>,
 }
@@ -38,13 +39,15 @@ impl Order {
         let mut lines = vec![format!("Order {reference}"), String::new()];
         lines.extend(address.into_iter().filter(|line| !line.is_empty()));
         let (cost, parcels) = (price(fee, body), parcels(body));
-        Some(Self { reference: reference.into(), cost, parcels, service, lines })
+        let is_return = body["is_return"] == true;
+        Some(Self { reference: reference.into(), cost, parcels, is_return, service, lines })
     }
 
     /// The label of a parcel, counted from 1.
     pub(super) fn label(&self, shipment: u64, parcel: usize, padding: usize) -> Vec<u8> {
-        let heading =
-            format!("{}, parcel {parcel} of {}", self.service.to_uppercase(), self.parcels);
+        let (kind, service) =
+            (if self.is_return { "RETURN " } else { "" }, self.service.to_uppercase());
+        let heading = format!("{kind}{service}, parcel {parcel} of {}", self.parcels);
         let tracking_number = &tracking_number(shipment, parcel);
         Label { tracking_number, heading, lines: &self.lines, padding }.pdf()
     }

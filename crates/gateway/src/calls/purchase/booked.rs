@@ -28,6 +28,9 @@ use crate::{
 pub(crate) struct ShipmentShape {
     /// The shipment's id. One of more than 255 bytes leaves the order in doubt.
     pub(crate) id: Pointer,
+    /// For a `[check_ship]` whose answer does not repeat the id that it was asked about.
+    #[serde(default)]
+    id_is_receipt: bool,
     /// It is left out if it has more than 255 bytes.
     tracking_number: Option<Pointer>,
     /// It is left out unless it is an `http` or `https` link of at most 8,192 bytes.
@@ -51,13 +54,15 @@ impl ShipmentShape {
         &self,
         answer: Json<'_>,
         id: Option<&Pointer>,
+        receipt: Option<&str>,
         currencies: &Currencies,
     ) -> Result<Shipment, String> {
         let members = Indexed::new(answer);
         let text = |at: &Pointer| members.at(at).and_then(|name| name.name(LONGEST_NAME));
         let link = |at: &Pointer| members.at(at)?.name(LONGEST_URL).filter(|url| is_link(url));
         let id = id.unwrap_or(&self.id);
-        let shipment = text(id)
+        let shipment = (receipt.filter(|_| self.id_is_receipt).map(Into::into))
+            .or_else(|| text(id))
             .and_then(|id| Shipment::new(id).ok())
             .ok_or_else(|| lacks(&format!("shipment id of at most {LONGEST_NAME} bytes"), id))?
             .with_tracking_number(self.tracking_number.as_ref().and_then(text))

@@ -9,14 +9,16 @@ use super::{
 use crate::{
     http::Rendered,
     settings::Settings,
-    template::{Facts, Filler, Given, Givens},
+    template::{Facts, Filler, Given, Givens, Uses},
 };
 
 impl Purchases {
+    /// `ignored` has the parts that the order may have although they are not sent.
     pub(crate) fn freeze(
         &self,
         settings: &Settings,
         request: &ShipmentRequest,
+        ignored: &Uses,
     ) -> Result<Frozen, InvalidInput> {
         let (key, order) = (request.key(), request.consignment());
         settings.capabilities.check(order)?;
@@ -31,7 +33,7 @@ impl Purchases {
         // With a first step, the later requests are written here only to check the order. They are
         // written again once the carrier has given the real values.
         let filler = || order_filler(settings, request, &uuid, AFTER_PREPARE.stand_ins());
-        let mut sending = filler().dropping_only(&settings.ignored);
+        let mut sending = filler().dropping_only(ignored);
         let mut frozen = Frozen { carrier: settings.name.clone(), ..Frozen::default() };
         if let Some(prepare) = &self.prepare {
             let draft = prepare.request.fill(&mut sending)?;

@@ -24,6 +24,12 @@ pub(crate) struct Frozen {
     /// The price of the rate that the first step chose: its minor units and its currency.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) price: Option<(i64, String)>,
+    /// Whether it was written for the calls in `[returns]`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_return: bool,
+    /// What `check` asks about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) receipt: Option<String>,
 }
 
 /// The free request, and what the requests after it may use of the order.

@@ -69,14 +69,17 @@ impl FoundLabel<'_> {
     }
 }
 
-/// Reads base64, which may be wrapped in lines or in a `data:` URL.
 fn decode(text: &str) -> Result<Label, String> {
+    LabelFile::new(from_base64(text)?).map(Label::inline).map_err(|invalid| invalid.cause().into())
+}
+
+/// Reads base64, which may be wrapped in lines or in a `data:` URL.
+pub(crate) fn from_base64(text: &str) -> Result<Vec<u8>, &'static str> {
     let data = text.strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
     // A search for one character is many times quicker than a search for either.
     let lines = data.map_or(text, |(_, digits)| digits).split('\n');
     let digits: String = lines.flat_map(|line| line.split('\r')).collect();
-    let bytes = BASE64.decode(digits.trim()).map_err(|_| "is neither a link nor base64")?;
-    LabelFile::new(bytes).map(Label::inline).map_err(|invalid| invalid.cause().into())
+    BASE64.decode(digits.trim()).map_err(|_| "is neither a link nor base64")
 }
 
 /// Some carriers put the label itself, as base64 or a `data:` URL, where others put a link.

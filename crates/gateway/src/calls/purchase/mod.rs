@@ -10,5 +10,6 @@ mod sending;
 
 pub(crate) use self::{
     frozen::Frozen,
+    labels::{from_base64, is_link},
     sections::{Purchases, SECTIONS},
 };

@@ -18,7 +18,8 @@ impl Purchases {
         account: &Account,
         shipment: &PreparedShipment,
     ) -> Result<PreparedShipment, ShippingError> {
-        let Some(step) = thaw(&account.settings, shipment)?.first_step else {
+        let Frozen { first_step: Some(step), is_return, .. } = thaw(&account.settings, shipment)?
+        else {
             return Ok(shipment.clone());
         };
         let call = self.prepare.as_ref();
@@ -30,7 +31,7 @@ impl Purchases {
         match prepared? {
             Prepared::Ready { told, cost } => self
                 .second_step(&account.settings, &step, &told)
-                .map(|frozen| frozen.with_price(cost).encode())
+                .map(|frozen| Frozen { is_return, ..frozen }.with_price(cost).encode())
                 .map_err(unsendable),
             Prepared::NoRate(error) => Err(error),
         }
@@ -91,7 +92,9 @@ impl Purchases {
             }
             Passed::Body { existing_id, was_refused, .. } => {
                 let currencies = &account.settings.shop.currencies;
-                let read = heard.read(|it, _| call.answer.read(it, existing_id, currencies));
+                let read = heard.read(|it, _| {
+                    call.answer.read(it, existing_id, frozen.receipt.as_deref(), currencies)
+                });
                 let shipment = read?;
                 let cost = shipment.cost().or(frozen.price());
                 let shipment = shipment.with_cost(cost);
@@ -109,12 +112,14 @@ impl Purchases {
         receipt: Option<String>,
         frozen: Frozen,
     ) -> Failure {
-        let check = self.check.as_ref().zip(receipt).and_then(|(call, receipt)| {
+        let check = self.check.as_ref().zip(receipt.clone()).and_then(|(call, receipt)| {
             let filler = settings.filler_without_order([(Given::RECEIPT, receipt.into())]);
             call.request.render(filler).ok()
         });
         let mut frozen = frozen.only_look_up();
-        frozen.check = check.or(frozen.check);
+        if check.is_some() {
+            (frozen.check, frozen.receipt) = (check, receipt);
+        }
         failure.with_follow_up(frozen.encode())
     }
 }
