@@ -86,7 +86,8 @@ const ACTIONS = [
     route: "void",
     fits: (shipment) => shipment.state === "shipped" && (!canVoid(shipment.account) || shipment.void !== null || shipment.duplicate_shipment_ids.length > 0),
     title: (subject) => `Mark a shipment of ${subject} as voided`,
-    risk: "This calls nobody. Do it only once the carrier's own records show the shipment as void, or a retry will ship the order twice.",
+    risk: "This calls nobody. Do it only once the carrier's own records show the shipment as void, or, if the carrier has no void, once every copy "
+      + "of the label is destroyed. Otherwise a retry will ship the order twice.",
     isRisky: true,
     ask: (shipment) => {
       const { node, body } = whichShipment(shipment);

@@ -1,6 +1,6 @@
 // The HTTP API. The token lives in this tab's session storage, and is sent only as a header.
 
-/** @import { Estimate, Journey, Overview, Page, Preview, ServiceDeliveries, Shipment, Status } from "./types.js" */
+/** @import { Estimate, Journey, Overview, Page, Preview, Purchases, ServiceDeliveries, Shipment, Spending, Status } from "./types.js" */
 
 const TOKEN = "shiponce-token";
 /** How long the service may take to begin its answer, in milliseconds. */
@@ -58,6 +58,15 @@ export const journeys = (orderId) => json(`${pathOf(orderId)}/tracking`);
 
 /** @returns {Promise<{ services: ServiceDeliveries[] }>} */
 export const deliveries = () => json("deliveries");
+
+/** @param {Record<string, string>} query @returns {Promise<Spending>} */
+export const spending = (query) => json(`spending?${new URLSearchParams(query)}`);
+
+/** @param {Record<string, string>} query @returns {Promise<Purchases>} */
+export const purchases = (query) => json(`purchases?${new URLSearchParams(query)}`);
+
+/** @param {Record<string, string>} query @param {"csv" | "xlsx"} format @returns {Promise<File>} */
+export const exportedPurchases = (query, format) => file(`purchases?${new URLSearchParams({ ...query, format })}`);
 
 /** The version makes the service refuse if the order is no longer as the operator saw it.
  * @param {Shipment} seen @param {string} route @param {object} body @returns {Promise<Shipment>} */

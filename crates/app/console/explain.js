@@ -1,7 +1,7 @@
 // Where an order stands in plain words, and what a person should do next.
 
 import { element } from "./dom.js";
-import { may, now } from "./session.js";
+import { cannotVoid, may, now } from "./session.js";
 import { capital, clock, sentence } from "./words.js";
 
 /** @import { Shipment, State, Tone } from "./types.js" */
@@ -19,6 +19,10 @@ import { capital, clock, sentence } from "./words.js";
 const TONES = { unknown: "doubt", rejected: "bad", failed: "bad", draft: "idle", queued: "busy", sending: "busy", shipped: "good", cancelled: "idle" };
 /** The reasons that the role `ship` can deal with. The others need `operate`. */
 const FOR_SHIPPERS = ["cannot_buy", "booked_twice", "void_unknown"];
+
+/** What to do with a label whose account cannot void. */
+export const DISCARD = "destroy every printed copy, so that no parcel leaves with it, and then choose “Mark as voided”. "
+  + "Cancel it on the carrier's site too, if it offers that, and check that the next invoice leaves it out.";
 
 /** @param {Shipment} shipment @returns {HTMLElement} */
 export const badge = ({ state }) => element("span", { class: `badge ${TONES[state]}` }, capital(state));
@@ -47,6 +51,8 @@ function particulars(shipment, reason, next) {
   const { account, quiet_at } = shipment;
   const last = shipment.attempts.findLast((attempt) => attempt.class !== null);
   const why = sentence(shipment.reason?.split("; the carrier may have")[0]);
+  /** The service's advice is for an account that can void. @type {(advice: string) => string} */
+  const orElse = (advice) => (cannotVoid(account) ? `The account ${account} cannot void. ${advice}` : next);
   switch (reason) {
     case "unknown":
     case "in_doubt": {
@@ -62,12 +68,17 @@ function particulars(shipment, reason, next) {
     case "cannot_buy":
       return { why: sentence(shipment.problem?.detail) };
     case "booked_twice":
-      return { why: `The extra shipment is ${shipment.duplicate_shipment_ids.join(", ")}.` };
+      return { why: `The extra shipment is ${shipment.duplicate_shipment_ids.join(", ")}.`, next: orElse(`For the extra label, ${DISCARD}`) };
+    case "unwanted":
+      return { next: orElse(`Dismiss this if the parcel should go as it is addressed. If the label is not wanted, ${DISCARD}`) };
     case "void_unknown":
     case "void_refused":
       return { why: sentence(shipment.void?.reason) };
     case "no_label":
-      return { why: sentence(shipment.label_problem) };
+      return {
+        why: sentence(shipment.label_problem),
+        next: orElse("If the carrier's site has the label, print it there and dismiss this. If not, choose “Mark as voided”, and retry the order to buy another."),
+      };
     default:
       return {};
   }

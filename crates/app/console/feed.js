@@ -21,10 +21,12 @@ export class Feed {
   #question = null;
   #nextAt = 0;
   #onChange;
+  #pause;
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
+  /** @param {() => void} onChange @param {number} [pause] */
+  constructor(onChange, pause = PAUSE) {
     this.#onChange = onChange;
+    this.#pause = pause;
   }
 
   /** Follows the subject that `key` names, or nothing if it is empty. @param {string} key @param {() => Promise<T>} ask @returns {void} */
@@ -48,7 +50,7 @@ export class Feed {
     const answer = await this.#ask().catch(Problem.from);
     if (question !== this.#question) return;
     this.#question = null;
-    this.#nextAt = Date.now() + PAUSE;
+    this.#nextAt = Date.now() + (answer instanceof Problem ? PAUSE : this.#pause);
     if (answer instanceof Problem) this.problem = answer;
     else [this.value, this.problem, this.answeredAt] = [answer, null, Date.now()];
     this.#onChange();

@@ -82,12 +82,19 @@ function verdict({ fault, is_repeat, state, problem }) {
 export function exportOrders(place) {
   const ticked = chosen().map(({ order_id }) => order_id);
   const ids = ticked.length ? ticked : listOf(place)?.ids;
-  const dialog = new Dialog(`Export ${ticked.length ? counted(ticked.length, "selected order") : "every order in this list"}`);
+  askForFormat(`Export ${ticked.length ? counted(ticked.length, "selected order") : "every order in this list"}`, (format) => {
+    if (ids && (ids.length > MOST_EXPORTED_IDS || !ids.length)) throw new Error(`tick from 1 to ${MOST_EXPORTED_IDS} orders, or export a view with none ticked`);
+    return api.exported({ ...queryOf(place, now()), order_ids: ids?.join(" ") ?? "" }, format);
+  });
+}
+
+/** Downloads an export in the format that the operator chooses. @param {string} title @param {(format: "csv" | "xlsx") => Promise<File>} get @returns {void} */
+export function askForFormat(title, get) {
+  const dialog = new Dialog(title);
   const format = element("select", { name: "format" }, ...options([["xlsx", "Excel workbook"], ["csv", "CSV, for other programs"]]));
   const run = async () => {
-    if (ids && (ids.length > MOST_EXPORTED_IDS || !ids.length)) throw new Error(`tick from 1 to ${MOST_EXPORTED_IDS} orders, or export a view with none ticked`);
     const isText = format.value === "csv";
-    const file = await api.exported({ ...queryOf(place, now()), order_ids: ids?.join(" ") ?? "" }, isText ? "csv" : "xlsx");
+    const file = await get(isText ? "csv" : "xlsx");
     // Without the byte-order mark, Excel takes the file for the local code page.
     save(isText ? new Blob(["\uFEFF", file], { type: file.type }) : file, file.name);
     dialog.close();

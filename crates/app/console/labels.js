@@ -17,7 +17,7 @@ const BATCH = 500;
 
 /** @param {Shipment} shipment @returns {boolean} */
 export const hasLabels = ({ labels, label_problem }) =>
-  !label_problem && labels.length > 0 && labels.every((label) => label.content_type);
+  !label_problem && labels.some((label) => !label.is_form) && labels.every((label) => label.content_type);
 
 /** One file as the carrier made it. An image has no size on paper, so it is printed as its order's labels are.
  * @param {string} orderId @param {number} number @returns {void} */

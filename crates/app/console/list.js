@@ -3,7 +3,7 @@
 import { draw, element } from "./dom.js";
 import { badge, explain, reasonBadges } from "./explain.js";
 import { PAGE_SIZE } from "./orders.js";
-import { VIEWS, cursorsOf, link, listOf } from "./place.js";
+import { SPENDING, VIEWS, cursorsOf, link, listOf } from "./place.js";
 import { page, service } from "./session.js";
 import { isSelected, tick } from "./selection.js";
 import { trackingBadge } from "./tracking.js";
@@ -25,7 +25,7 @@ export function drawViews(place) {
     in_doubt: known.in_doubt,
     booked_twice: known.booked_twice,
   } : {};
-  draw("views", [counts, place], () => [...VIEWS].map(([state, { title }]) => {
+  draw("views", [counts, place], () => [...VIEWS, .../** @type {const} */ ([[SPENDING, { title: "Spending" }]])].map(([state, { title }]) => {
     // The first view is home, where nothing may be hidden by a filter left over from elsewhere.
     const href = state ? link({ state, ids: "", order: "" }) : "#";
     const isUrgent = Boolean(counts[state]) && ["", "booked_twice"].includes(state);

@@ -13,10 +13,11 @@ import { isCharacter, isTyping } from "./keys.js";
 import { drawList, drawViews } from "./list.js";
 import { drawOrder } from "./order.js";
 import { PAGE_SIZE, countOf, pageOf } from "./orders.js";
-import { DESK, VIEWS, cursorsOf, filterKey, go, here, listOf } from "./place.js";
+import { DESK, SPENDING, VIEWS, cursorsOf, filterKey, go, here, listOf } from "./place.js";
 import { forgetPrint } from "./print.js";
 import * as selection from "./selection.js";
 import { drawWith, feeds, may, order, page, service, unfinished } from "./session.js";
+import * as spending from "./spending.js";
 import { drawDeliveries, followTracking } from "./tracking.js";
 import { clock, sentence } from "./words.js";
 
@@ -38,7 +39,7 @@ function render() {
   if (place.after && page.value?.shipments.length === 0 && !page.value.next) return go({ after: "" }, { replace: true });
 
   const isAtDesk = place.state === DESK && api.hasToken();
-  const view = isAtDesk ? "Packing desk" : listOf(place)?.title ?? VIEWS.get(place.state)?.title;
+  const view = isAtDesk ? "Packing desk" : place.state === SPENDING ? "Spending" : listOf(place)?.title ?? VIEWS.get(place.state)?.title;
   const title = `${view}${place.q && ` matching “${place.q}”`}`;
   // The browser's history keeps the title, so a customer's name stays out of it.
   document.title = `${place.order || view} · shiponce`;
@@ -58,6 +59,7 @@ function render() {
   drawViews(place);
   selection.follow(place, page.value);
   drawDeliveries();
+  spending.drawSpending(place);
   drawList(place);
   drawBar(place, page.value);
   drawOrder(place);
@@ -73,13 +75,14 @@ function follow(place) {
     return { ...status, ...overview };
   });
   const isAtDesk = place.state === DESK;
-  page.follow(ifSignedIn(isAtDesk ? "" : filterKey(place) + place.sort + place.after), async () => {
+  page.follow(ifSignedIn(!VIEWS.has(place.state) ? "" : filterKey(place) + place.sort + place.after), async () => {
     const [listed, count] = await Promise.all([pageOf(place, cursorsOf(place).at(-1) ?? "", PAGE_SIZE), countOf(place)]);
     return { ...listed, count };
   });
   unfinished.follow(ifSignedIn(isAtDesk ? DESK : ""), desk.askForUnfinished);
   order.follow(ifSignedIn(place.order), () => api.show(place.order));
   followTracking(place);
+  spending.follow(place);
 }
 
 /** @returns {void} */
@@ -148,6 +151,7 @@ byId("export").addEventListener("click", () => exportOrders(here()));
 byId("open-desk").addEventListener("click", () => (location.hash = `state=${DESK}`));
 find.listen();
 desk.listen();
+spending.listen();
 addEventListener("keydown", onKey);
 addEventListener("hashchange", ({ oldURL }) => {
   // A dialog is about what was on the page when it opened. Falling back to the first page changes nothing of that.

@@ -7,11 +7,11 @@ import { confirm } from "./confirm.js";
 import { Dialog, tellFailure } from "./dialog.js";
 import { button, draw, element } from "./dom.js";
 import { correct, editDraft, reship } from "./entry.js";
-import { badge, explanations } from "./explain.js";
+import { DISCARD, badge, explanations } from "./explain.js";
 import { deliberateButton } from "./keys.js";
 import { hasLabels, showLabel, showLabels, showPapers } from "./labels.js";
 import { link } from "./place.js";
-import { journeys, may, order, refresh, service } from "./session.js";
+import { cannotVoid, journeys, may, order, refresh, service } from "./session.js";
 import { journeySection } from "./tracking.js";
 import { address, clock, cost, counted, join, sentence, time } from "./words.js";
 
@@ -42,12 +42,21 @@ function sections(shipment) {
       next && element("p", {}, next),
       dismissible && element("div", {}, deliberateButton("Dismiss", () => dismiss(dismissible), { id: `dismiss-${dismissible}` })))),
     element("div", { class: "buttons" }, ...buttons(shipment)),
+    adviceWithoutVoid(shipment),
     facts(shipment),
     ...journeySection(shipment),
     ...labels(shipment),
     element("h2", {}, "Timeline"),
     timeline(shipment),
   ];
+}
+
+/** It stands in for the button that voids, unless a reason for attention has said the same. @param {Shipment} shipment @returns {Child} */
+function adviceWithoutVoid({ state, account, attention, tracking }) {
+  const isUnused = state === "shipped" && (tracking?.status ?? "pre_transit") === "pre_transit";
+  const isSaid = attention.some((reason) => ["unwanted", "booked_twice", "no_label"].includes(reason));
+  return isUnused && !isSaid && may("ship") && cannotVoid(account)
+    && element("p", { id: "no-void", class: "quiet" }, `The account ${account} cannot void. If this label is not wanted, ${DISCARD}`);
 }
 
 /** The likeliest comes first. @param {Shipment} shipment @returns {HTMLElement[]} */

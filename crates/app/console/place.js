@@ -2,11 +2,12 @@
 
 /**
  * @typedef {object} Place
- * @property {string} state A key of VIEWS, or DESK.
+ * @property {string} state A key of VIEWS, or DESK or SPENDING.
  * @property {string} q
  * @property {string} ids Names a list of pasted or imported orders, which this tab keeps.
  * @property {string} account
  * @property {string} since A number of hours since the last change, or `today` for what shipped today.
+ * @property {string} period Which days the spending is shown for.
  * @property {string} sort
  * @property {string} after The cursor of each page from the second to this one, between dots.
  * @property {string} order The open order.
@@ -14,6 +15,8 @@
 
 /** The packing desk, which takes the place of the list. */
 export const DESK = "desk";
+/** What labels have cost, which takes the place of the list too. */
+export const SPENDING = "spending";
 
 /** @type {Map<string, { title: string, query: Record<string, string> }>} */
 export const VIEWS = new Map([
@@ -39,11 +42,12 @@ export function here() {
   /** @type {(name: string) => string} */
   const get = (name) => fragment.get(name) ?? "";
   return {
-    state: VIEWS.has(get("state")) || get("state") === DESK ? get("state") : "all",
+    state: VIEWS.has(get("state")) || [DESK, SPENDING].includes(get("state")) ? get("state") : "all",
     q: get("q"),
     ids: get("ids"),
     account: get("account"),
     since: /^(\d{1,5}|today)$/.test(get("since")) ? get("since") : "",
+    period: get("period"),
     sort: get("sort"),
     after: get("after"),
     order: get("order"),

@@ -2,7 +2,7 @@
 
 import { Feed } from "./feed.js";
 
-/** @import { Journey, Overview, Page, Role, ServiceDeliveries, Shipment, Status } from "./types.js" */
+/** @import { Journey, Overview, Page, Purchases, Role, ServiceDeliveries, Shipment, Spending, Status } from "./types.js" */
 
 /** @type {Role[]} Each includes those before it. */
 const ROLES = ["quote", "read", "ship", "operate", "admin"];
@@ -25,11 +25,13 @@ export const order = new Feed(redraw);
 export const journeys = new Feed(redraw);
 /** @type {Feed<{ services: ServiceDeliveries[] }>} */
 export const deliveries = new Feed(redraw);
+/** Summing up a year is real work for the service, so it is asked less often. @type {Feed<Spending & { owed: Purchases }>} */
+export const spending = new Feed(redraw, 20_000);
 
 /** The orders that the packing desk has not finished with. @type {Feed<Shipment[]>} */
 export const unfinished = new Feed(redraw);
 
-export const feeds = [service, page, order, journeys, deliveries, unfinished];
+export const feeds = [service, page, order, journeys, deliveries, spending, unfinished];
 
 /** After an action. @returns {void} */
 export const refresh = () => feeds.forEach((feed) => feed.refresh());
@@ -39,6 +41,9 @@ export const may = (role) => ROLES.indexOf(service.value?.token.role ?? "quote")
 
 /** @param {string} account @returns {boolean} */
 export const canVoid = (account) => service.value?.accounts.some(({ name, can_void }) => name === account && can_void) ?? false;
+
+/** It is false until the service has said. @param {string} account @returns {boolean} */
+export const cannotVoid = (account) => service.value !== null && !canVoid(account);
 
 /** The time on the service's clock, which this computer's may not agree with. @returns {number} */
 export const now = () => Date.now() + (service.value ? Date.parse(service.value.now) - service.answeredAt : 0);

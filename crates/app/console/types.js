@@ -90,4 +90,13 @@
  * @typedef {{ account: string, service: string | null, title: string | null, days: number[] }} ServiceDeliveries
  */
 
+/**
+ * @typedef {{ currency: string, labels: number, cost: string, refunded: string, net: string, owed: string, unconfirmed: string }} Amounts
+ * @typedef {{ labels: number, voided: number, unknown_cost: number, amounts: Amounts[] }} Total
+ * @typedef {{ total: Total, days: (Total & { day: string })[], accounts: (Total & { account: string })[],
+ *   services: (Total & { account: string, service: string | null, title: string | null })[], refunds_owed: Total }} Spending
+ * @typedef {{ order_id: string, account: string, shipment_id: string, cost: Money | null, day: string }} Purchase
+ * @typedef {{ purchases: Purchase[], next: string | null }} Purchases
+ */
+
 export {};

@@ -63,7 +63,8 @@ impl Label {
         if let Content::File(file) = &self.content { Some(file) } else { None }
     }
 
-    /// Where the file can be downloaded.
+    /// Where the file can be downloaded. For a file that takes a call of the carrier's API, it is not an
+    /// `http` link, and only the gateway that made it can follow it.
     pub fn link(&self) -> Option<&str> {
         if let Content::Link(link) = &self.content { Some(link) } else { None }
     }

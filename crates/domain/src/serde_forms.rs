@@ -261,6 +261,8 @@ form!(ShipmentForm {
     label_url: Option<String>,
     #[serde(default)]
     labels: Vec<Label>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parcel_numbers: Vec<String>,
     cost: Option<Money>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     already_existed: bool
@@ -273,6 +275,7 @@ via!(
         tracking_number: it.tracking_number().map(Into::into),
         label_url: it.label_url().map(Into::into),
         labels: it.listed_labels().into(),
+        parcel_numbers: it.parcel_numbers().into(),
         cost: it.cost(),
         already_existed: it.did_already_exist(),
     },
@@ -281,6 +284,7 @@ via!(
             .with_tracking_number(form.tracking_number)
             .with_label_url(form.label_url)
             .with_labels(form.labels)
+            .with_parcel_numbers(form.parcel_numbers)
             .with_cost(form.cost);
         if form.already_existed { shipment.already_existed() } else { shipment }
     }

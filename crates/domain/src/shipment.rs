@@ -1,6 +1,6 @@
 use std::fmt;
 
-use jiff::civil::Date;
+use jiff::{civil::Date, tz::Offset};
 
 use crate::{Consignment, IdempotencyKey, InvalidInput, Label, Mark, Money};
 
@@ -10,13 +10,14 @@ pub struct ShipmentRequest {
     key: IdempotencyKey,
     mark: Option<Mark>,
     ship_date: Option<Date>,
+    utc_offset: Option<Offset>,
     consignment: Consignment,
 }
 
 impl ShipmentRequest {
     /// A request that names only the order.
     pub fn new(key: IdempotencyKey) -> Self {
-        Self { key, mark: None, ship_date: None, consignment: Consignment::new() }
+        Self { key, mark: None, ship_date: None, utc_offset: None, consignment: Consignment::new() }
     }
 
     /// Sets the mark that keeps the order's reference apart from those of other shops, tools and
@@ -30,6 +31,12 @@ impl ShipmentRequest {
     #[must_use]
     pub fn with_ship_date(self, date: impl Into<Option<Date>>) -> Self {
         Self { ship_date: date.into(), ..self }
+    }
+
+    /// Sets how far the origin's clocks are from UTC on the ship date.
+    #[must_use]
+    pub fn with_utc_offset(self, offset: impl Into<Option<Offset>>) -> Self {
+        Self { utc_offset: offset.into(), ..self }
     }
 
     /// Sets what is shipped, and where to.
@@ -46,6 +53,11 @@ impl ShipmentRequest {
     /// The day on which the parcel will be handed over.
     pub fn ship_date(&self) -> Option<Date> {
         self.ship_date
+    }
+
+    /// How far the origin's clocks are from UTC on the ship date.
+    pub fn utc_offset(&self) -> Option<Offset> {
+        self.utc_offset
     }
 
     /// The mark for the order's reference.
@@ -93,6 +105,7 @@ pub struct Shipment {
     /// The label that `label_url` names, with the shipment's tracking number.
     linked: Option<Label>,
     labels: Vec<Label>,
+    parcel_numbers: Vec<String>,
     cost: Option<Money>,
     did_already_exist: bool,
 }
@@ -108,8 +121,16 @@ impl Shipment {
         if id.trim().is_empty() {
             return Err(InvalidInput::new("shipment_id", "must not be empty"));
         }
-        let (tracking_number, linked, labels, cost) = Default::default();
-        Ok(Self { id, tracking_number, linked, labels, cost, did_already_exist: false })
+        let (tracking_number, linked, labels, parcel_numbers, cost) = Default::default();
+        Ok(Self {
+            id,
+            tracking_number,
+            linked,
+            labels,
+            parcel_numbers,
+            cost,
+            did_already_exist: false,
+        })
     }
 
     /// Sets the tracking number.
@@ -131,6 +152,12 @@ impl Shipment {
     #[must_use]
     pub fn with_labels(self, labels: impl IntoIterator<Item = Label>) -> Self {
         Self { labels: labels.into_iter().collect(), ..self }
+    }
+
+    /// Sets each parcel's tracking number, for a carrier that gives them apart from the labels.
+    #[must_use]
+    pub fn with_parcel_numbers(self, numbers: impl IntoIterator<Item = String>) -> Self {
+        Self { parcel_numbers: numbers.into_iter().collect(), ..self }
     }
 
     /// Sets what the carrier bills for it.
@@ -159,6 +186,12 @@ impl Shipment {
     /// The tracking number.
     pub fn tracking_number(&self) -> Option<&str> {
         self.tracking_number.as_deref()
+    }
+
+    /// Each parcel's tracking number, if the carrier gave them apart from the labels. The shipment's
+    /// own number, such as a waybill's, need not be among them.
+    pub fn parcel_numbers(&self) -> &[String] {
+        &self.parcel_numbers
     }
 
     /// Where the label can be downloaded, exactly as the carrier wrote it.

@@ -12,7 +12,8 @@ pub struct VoidRequest {
 impl VoidRequest {
     /// Takes the shipment's id and its tracking numbers, and nothing else.
     pub fn new(shipment: &Shipment) -> Self {
-        let of_parcels = shipment.labels().iter().filter_map(Label::tracking_number);
+        let on_labels = shipment.labels().iter().filter_map(Label::tracking_number);
+        let of_parcels = on_labels.chain(shipment.parcel_numbers().iter().map(String::as_str));
         let mut tracking_numbers: Vec<String> = Vec::new();
         for number in shipment.tracking_number().into_iter().chain(of_parcels) {
             if !tracking_numbers.iter().any(|known| known == number) {

@@ -10,7 +10,7 @@ use shiponce_domain::{
 use crate::{
     Profile,
     account::{Account, unsendable},
-    calls::{Frozen, download},
+    calls::Frozen,
 };
 
 /// A carrier's HTTP API, as its [`Profile`] describes it.
@@ -147,7 +147,7 @@ impl ShippingGateway for HttpShippingGateway {
     }
 
     async fn fetch_label(&self, link: &str) -> Result<LabelFile, ShippingError> {
-        download(&self.account, link).await
+        self.profile.calls.labels.fetch(&self.account, link).await
     }
 
     async fn void_shipment(&self, request: &VoidRequest) -> Result<Voiding, ShippingError> {

@@ -16,6 +16,7 @@ mod release;
 mod report;
 mod search;
 mod shipments;
+mod spending;
 mod stored;
 mod testkit;
 mod tracking;
@@ -67,6 +68,7 @@ enum Part {
     Release,
     Backlog,
     Tracking,
+    Spending,
     Million,
 }
 
@@ -111,6 +113,7 @@ impl Rig {
             }
             Part::Backlog => self.on_each_database(async |on| on.backlog().await).await,
             Part::Tracking => self.on_each_database(async |on| on.tracking().await).await,
+            Part::Spending => self.on_each_database(async |on| on.spending().await).await,
             Part::Million => {
                 let released = self.build.released()?;
                 self.on_each_database(async |on| on.million(&released).await).await

@@ -4,6 +4,7 @@ mod audit;
 mod carriers;
 mod customers;
 mod plan;
+mod spending;
 mod storm;
 mod verdict;
 

@@ -16,6 +16,7 @@ use super::{
     carriers::Carrier,
     customers::{Apis, PATIENCE, Wish},
     plan::{Blow, FREEZE},
+    spending,
 };
 use crate::{
     postgres::Cluster,
@@ -118,8 +119,11 @@ impl Storm {
         // that those may take to come true. Each late booking is a fault until one has found it.
         let end = Instant::now() + self.quiet_period() * 12 + Duration::from_secs(45);
         loop {
-            let verdict = Verdict::new(self, &shipments, carriers);
-            if self.plot != Plot::Voids || verdict.is_final() || Instant::now() > end {
+            // A re-check may also find a label between reading the orders and reading the totals.
+            let misspent = spending::differences(self, api, &shipments, carriers).await?;
+            let adds_up = misspent.is_empty();
+            let verdict = Verdict::new(self, &shipments, carriers).with_misreported(misspent);
+            if (self.plot != Plot::Voids && adds_up) || verdict.is_final() || Instant::now() > end {
                 return Ok(verdict);
             }
             sleep(Duration::from_secs(1)).await;

@@ -92,6 +92,12 @@ impl Verdict {
         Self { storm, counts }
     }
 
+    /// Adds untruths that are not about one order.
+    pub fn with_misreported(mut self, untruths: Vec<String>) -> Self {
+        self.counts.misreported.extend(untruths);
+        self
+    }
+
     /// Whether the reports agree with the ledgers, and no void is under way.
     pub fn is_final(&self) -> bool {
         self.counts.misreported.is_empty() && self.counts.voids_pending + self.counts.twice == 0

@@ -3,7 +3,7 @@
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time as TimeOfDay, Weekday},
-    tz::TimeZone,
+    tz::{Offset, TimeZone},
 };
 
 use crate::clock::Time;
@@ -27,6 +27,12 @@ impl Calendar {
         days.skip((now.time() > cutoff).into())
             .find(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday))
             .unwrap_or(now.date())
+    }
+
+    /// At noon, because clocks are changed at night.
+    pub(crate) fn utc_offset_on(&self, day: Date) -> Offset {
+        let noon = self.zone.to_timestamp(day.at(12, 0, 0, 0));
+        self.zone.to_offset(noon.unwrap_or(Timestamp::MAX))
     }
 
     fn local(&self, Time(micros): Time) -> DateTime {

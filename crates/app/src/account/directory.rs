@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use shiponce_domain::{
-    Consignment, Country, IdempotencyKey, InvalidInput, Mode, PreparedShipment, ShipmentRequest,
+    Consignment, Country, Date, IdempotencyKey, InvalidInput, Mode, PreparedShipment,
+    ShipmentRequest,
 };
 
 use super::{calendar::Calendar, carrier::Account};
@@ -22,7 +23,7 @@ use crate::{
         key::Via,
         reading::Reader,
         route::{Route, Routing},
-        rules::{Directory, Terms},
+        rules::{Directory, Dispatch, Terms},
         ship_date::ShipDay,
     },
     retry::policy::RetryPolicy,
@@ -262,7 +263,29 @@ impl Directory for Accounts {
         let today = calendar.today(now);
         let asked = details.ship_date()?.filter(|date| *date >= today);
         let date = asked.unwrap_or_else(|| calendar.next_ship_day(now));
-        Ok(ShipDay { date, today, is_stated: asked.is_some() || of_origin.is_some() })
+        let utc_offset = calendar.utc_offset_on(date);
+        Ok(ShipDay { date, today, utc_offset, is_stated: asked.is_some() || of_origin.is_some() })
+    }
+
+    fn dispatch(&self, details: &Details, account: &AccountName) -> Dispatch {
+        let account = self.get(account);
+        let origin = match self.departure(details) {
+            Ok(Departure::Usual) => account.and_then(|it| it.base.origin.clone()),
+            Ok(Departure::Origin(name)) => Some(name.into()),
+            Ok(Departure::Elsewhere) | Err(_) => None,
+        };
+        let usual = account.and_then(|it| it.gateway().usual_grams());
+        let grams = self.load(details).ok().and_then(|load| match load.parcels() {
+            [] => usual.map(i64::from),
+            parcels => parcels.iter().map(|it| it.grams().or(usual).map(i64::from)).sum(),
+        });
+        Dispatch { origin, grams }
+    }
+
+    fn day_at(&self, origin: Option<&str>, account: &AccountName, time: Time) -> Date {
+        let base = &self.get(account).unwrap_or(&self.first).base;
+        let mut origins = origin.into_iter().chain(base.origin.as_deref());
+        origins.find_map(|name| self.calendars.get(name)).unwrap_or(&base.calendar).today(time)
     }
 
     fn prepare(

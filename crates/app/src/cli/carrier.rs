@@ -95,9 +95,10 @@ impl Check {
         let requests = gateway.preview(
             &accounts.prepare(
                 &details,
-                shiponce_domain::ShipmentRequest::new(key)
-                    .with_mark(shiponce_domain::Mark::from_random(0))
-                    .with_ship_date(day.stated()),
+                day.stated_in(
+                    shiponce_domain::ShipmentRequest::new(key)
+                        .with_mark(shiponce_domain::Mark::from_random(0)),
+                ),
                 &routing.route.via,
                 &routing.route.via,
             )?,

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     order::{
         Order,
-        booking::{LabelEntry, LabelName},
+        booking::{Booking, LabelEntry, LabelName},
     },
     printing::{Batch, Part, Unfit},
     problem::Problem,
@@ -197,6 +197,11 @@ impl App {
         only: Option<Only>,
     ) -> Result<Option<String>, Problem> {
         let labels = order.printable().map_or(&[][..], |booking| &booking.labels);
+        let has_only_forms =
+            !labels.is_empty() && order.printable().is_some_and(Booking::has_only_forms);
+        if has_only_forms && only != Some(Only::Forms) {
+            return Ok(Some("the carrier gave its forms, but no label".into()));
+        }
         let from = self.runner.ledger.labels_from();
         let is_kept = |label: &LabelEntry| label.file.as_ref().is_some_and(|(_, at)| *at >= from);
         if !labels.is_empty() && labels.iter().all(is_kept) {

@@ -39,12 +39,12 @@ macro_rules! files {
 }
 
 pub(crate) fn router() -> Router {
-    let styles = files!(".css": "base" "desk" "dialog" "page" "tracking");
+    let styles = files!(".css": "base" "desk" "dialog" "page" "spending" "tracking");
     let scripts = files!(".js":
         "actions" "api" "bar" "batch" "bench" "buying" "confirm" "conflict" "desk" "dialog"
         "dom" "entry" "explain" "feed" "fields" "files" "find" "form" "health" "keys" "labels"
-        "list" "main" "numbers" "order" "orders" "parcels" "place" "print" "scale" "selection"
-        "session" "tracking" "words"
+        "list" "main" "numbers" "order" "orders" "parcels" "place" "plots" "print" "scale" "selection"
+        "session" "spending" "tracking" "words"
     );
     let page = file("text/html; charset=utf-8", include_str!("../../console/index.html"));
     let mut router = Router::new()

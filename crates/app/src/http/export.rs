@@ -1,18 +1,13 @@
 //! Orders as CSV, which is read and sent a page at a time, or as a workbook.
 
-use axum::{
-    BoxError,
-    http::header::{CONTENT_DISPOSITION, CONTENT_TYPE},
-    response::{IntoResponse, Response},
-};
-use rust_xlsxwriter::{Format, Workbook, XlsxError};
+use axum::response::Response;
 use serde_json::{Value, json};
 use shiponce_domain::InvalidInput;
 
 use super::{
     App,
     heavy::{self, Queue, Source},
-    spreadsheet::cell::defused,
+    sheet::{MOST_IN_A_WORKBOOK, MOST_WORKBOOK_TEXT, Sheet, with_rows},
 };
 use crate::{
     clock::Time,
@@ -24,10 +19,7 @@ use crate::{
 
 const PAGE: u32 = 900;
 
-/// A workbook is made in memory.
-const MOST_IN_A_WORKBOOK: usize = 20_000;
-const MOST_WORKBOOK_TEXT: usize = 16 << 20;
-
+const SHEET: Sheet = Sheet { title: "Shipments", columns: COLUMNS, numbers: &["cost"] };
 const COLUMNS: &[&str] = &[
     "order_id",
     "state",
@@ -64,13 +56,8 @@ pub(super) async fn stream(
     filter: Filter,
     after: Option<i64>,
 ) -> Result<Response, Problem> {
-    let header = (COLUMNS.join(",") + "\r\n").into_bytes();
-    let body = queue.stream(Export { app, filter, after, header }).await?;
-    let headers = [
-        (CONTENT_TYPE, "text/csv; charset=utf-8"),
-        (CONTENT_DISPOSITION, "attachment; filename=\"shipments.csv\""),
-    ];
-    Ok((headers, body).into_response())
+    let header = SHEET.csv_header();
+    Ok(SHEET.csv(queue.stream(Export { app, filter, after, header }).await?))
 }
 
 /// What remains of an export.
@@ -85,17 +72,9 @@ struct Export {
 impl Source for Export {
     async fn next(mut self) -> Result<(Vec<u8>, Option<Self>), Problem> {
         let page = self.app.runner.ledger.page(&self.filter, self.after, PAGE).await?;
-        let csv = with_rows(std::mem::take(&mut self.header), &page).map_err(heavy::bug)?;
+        let csv = with_rows(std::mem::take(&mut self.header), rows(&page)).map_err(heavy::bug)?;
         Ok((csv, page.next.map(|next| Self { after: Some(next), ..self })))
     }
-}
-
-fn with_rows(start: Vec<u8>, page: &OrderPage) -> Result<Vec<u8>, BoxError> {
-    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
-    for row in rows(page) {
-        csv.write_record(row.iter().map(|text| defused(text)))?;
-    }
-    Ok(csv.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }
 
 pub(super) async fn workbook(
@@ -126,36 +105,7 @@ pub(super) async fn workbook(
             break;
         }
     }
-    let file = heavy::compute(move || write_workbook(all)).await?.map_err(heavy::bug)?;
-    let headers = [
-        (CONTENT_TYPE, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-        (CONTENT_DISPOSITION, "attachment; filename=\"shipments.xlsx\""),
-    ];
-    Ok((headers, file).into_response())
-}
-
-/// Every cell but the cost is text, so a spreadsheet neither rounds a tracking number, nor drops a
-/// leading zero, nor runs a formula.
-fn write_workbook(rows: Vec<Vec<String>>) -> Result<Vec<u8>, XlsxError> {
-    const LONGEST_CELL: usize = 32_767;
-    let (mut workbook, as_text) = (Workbook::new(), Format::new().set_num_format("@"));
-    let sheet = workbook.add_worksheet().set_name("Shipments")?.set_freeze_panes(1, 1)?;
-    sheet.write_row_with_format(0, 0, COLUMNS.iter().copied(), &Format::new().set_bold())?;
-    for (row, cells) in (1..).zip(rows) {
-        for ((column, name), text) in
-            (0..).zip(COLUMNS).zip(cells).filter(|(_, text)| !text.is_empty())
-        {
-            match text.parse::<f64>().ok().filter(|_| *name == "cost") {
-                Some(amount) => sheet.write_number(row, column, amount)?,
-                None => {
-                    let text = &text[..text.floor_char_boundary(LONGEST_CELL)];
-                    sheet.write_string_with_format(row, column, text, &as_text)?
-                }
-            };
-        }
-    }
-    sheet.autofit();
-    workbook.save_to_buffer()
+    SHEET.workbook(all).await
 }
 
 /// The text of each order's columns.
@@ -175,9 +125,8 @@ fn rows(page: &OrderPage) -> impl Iterator<Item = Vec<String>> {
 /// The objects that hold an order's columns. The first that has a column gives it.
 fn fields(order: &Order) -> Vec<Value> {
     let standing = json!(Standing::new(order, Time::EPOCH));
-    let mut numbers: Vec<_> =
+    let numbers: Vec<_> =
         order.shipment().into_iter().flat_map(Booking::tracking_numbers).collect();
-    numbers.dedup();
     let own = json!({
         "tracking_numbers": numbers.join(" "),
         "cost": standing["cost"]["amount"], "currency": standing["cost"]["currency"], "method": order.route.method,

@@ -58,6 +58,8 @@ pub(super) enum Work {
     Order,
     /// A page of orders, or an export.
     Listing,
+    /// Summing up purchases.
+    Totals,
     Import,
     Label,
     Batch,
@@ -81,6 +83,8 @@ impl Queue {
             Work::Rates | Work::Change => (8 * MIB, Semaphore::MAX_PERMITS, 4 * MIB),
             Work::Order => (MIB, 4, 8 * MIB),
             Work::Listing => (MIB, 3, 24 * MIB),
+            // Each holds one of the few connections that read, for as long as it sums.
+            Work::Totals => (MIB, 1, 8 * MIB),
             Work::Import => (4 * MIB, 1, 8 * MIB),
             Work::Label => (MIB, 2, 16 * MIB),
             // A batch takes its room piece by piece, so two at once could wait for each other.

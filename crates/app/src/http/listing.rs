@@ -24,7 +24,7 @@ use crate::{
     checkout::origin,
     clock::Time,
     ledger::{Filter, Search},
-    order::{State, attention::Reason, tracking::Stage},
+    order::{AccountName, State, attention::Reason, tracking::Stage},
     problem::Problem,
     query::{list_parameter, query_parameter},
 };
@@ -122,23 +122,9 @@ async fn list(
     RawQuery(query): RawQuery,
 ) -> Result<Response, Problem> {
     let query = query.as_deref();
-    // A misspelt filter must not list everything.
-    let mut names =
-        form_urlencoded::parse(query.unwrap_or_default().as_bytes()).map(|(name, _)| name);
-    if let Some(name) = names.find(|name| !PARAMETERS.contains(&&**name)) {
-        let cause = format!("is not a parameter; use {}", PARAMETERS.join(", "));
-        return Err(InvalidInput::new(name, cause).into());
-    }
+    refuse_others(query, PARAMETERS)?;
     let filter = filter(query, &app.runner.accounts)?;
-    let limit = parameter(query, "limit", |text| match text.parse::<u32>() {
-        Ok(limit @ 1..) => Ok(limit),
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Ok(u32::MAX),
-        _ => Err("must be a whole number, 1 or more"),
-    })?;
-    let after = parameter(query, "after", |text| {
-        let cursor = text.parse().ok().filter(|cursor| *cursor >= 0);
-        cursor.ok_or("must be the `next` of an earlier page")
-    })?;
+    let (left, after) = paging(query)?;
     match query_parameter(query, "format")?.map(|name| name.trim().to_ascii_lowercase()).as_deref()
     {
         None | Some("json") => {}
@@ -154,7 +140,6 @@ async fn list(
         }
     }
 
-    let left = limit.unwrap_or(100).min(500);
     let listing = Listing {
         app,
         filter,
@@ -206,6 +191,36 @@ impl Source for Listing {
     }
 }
 
+/// A misspelt filter must not list everything.
+pub(super) fn refuse_others(query: Option<&str>, known: &[&str]) -> Result<(), InvalidInput> {
+    let mut names =
+        form_urlencoded::parse(query.unwrap_or_default().as_bytes()).map(|(name, _)| name);
+    names.find(|name| !known.contains(&&**name)).map_or(Ok(()), |name| {
+        Err(InvalidInput::new(name, format!("is not a parameter; use {}", known.join(", "))))
+    })
+}
+
+/// The size of the page, and the cursor that it begins after.
+pub(super) fn paging(query: Option<&str>) -> Result<(u32, Option<i64>), InvalidInput> {
+    let limit = parameter(query, "limit", |text| match text.parse::<u32>() {
+        Ok(limit @ 1..) => Ok(limit),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Ok(u32::MAX),
+        _ => Err("must be a whole number, 1 or more"),
+    })?;
+    let after = parameter(query, "after", |text| {
+        let cursor = text.parse().ok().filter(|cursor| *cursor >= 0);
+        cursor.ok_or("must be the `next` of an earlier page")
+    })?;
+    Ok((limit.unwrap_or(100).min(500), after))
+}
+
+/// Any account's name, since one that is no longer configured may still have orders.
+pub(super) fn account(query: Option<&str>) -> Result<Option<AccountName>, InvalidInput> {
+    parameter(query, "account", |name| {
+        name.to_ascii_lowercase().parse().map_err(|_| "must be an account's name")
+    })
+}
+
 fn filter(query: Option<&str>, accounts: &Accounts) -> Result<Filter, InvalidInput> {
     let flag = |name| choice(query, name, ["false", "true"]);
     let (since, until) = (
@@ -232,9 +247,7 @@ fn filter(query: Option<&str>, accounts: &Accounts) -> Result<Filter, InvalidInp
         booked_twice: flag("booked_twice")?,
         needs_person: flag("needs_person")?,
         attention: parameter(query, "attention", Reason::parse)?,
-        account: parameter(query, "account", |name| {
-            name.to_ascii_lowercase().parse().map_err(|_| "must be an account's name")
-        })?,
+        account: account(query)?,
         tracking: parameter(query, "tracking", Stage::parse_list)?,
         updated_since: parameter(query, "updated_since", parse_time)?,
         is_newest_first: choice(query, "order", ["oldest", "newest"])? == Some(true),
@@ -253,7 +266,7 @@ fn parse_ids(text: &str) -> Result<Vec<String>, InvalidInput> {
     Ok(ids)
 }
 
-fn parse_time(text: &str) -> Result<Time, &'static str> {
+pub(super) fn parse_time(text: &str) -> Result<Time, &'static str> {
     // An offset's `+` that was not percent-encoded arrives as a space.
     let with_plus =
         || text.rsplit_once(' ').and_then(|(time, offset)| format!("{time}+{offset}").parse().ok());
@@ -273,7 +286,7 @@ pub(super) fn choice(
     })
 }
 
-fn parameter<T, Cause: Into<String>>(
+pub(super) fn parameter<T, Cause: Into<String>>(
     query: Option<&str>,
     name: &str,
     parse: impl Fn(&str) -> Result<T, Cause>,

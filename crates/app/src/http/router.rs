@@ -31,6 +31,8 @@ impl Site {
             .merge(shipments::showing_router().through(&Queue::new(Work::Order)))
             .merge(super::tracking::router().through(&Queue::new(Work::Order)))
             .merge(super::listing::router().through(&Queue::new(Work::Listing)))
+            .merge(super::purchases::router().through(&Queue::new(Work::Listing)))
+            .merge(super::spending::router().through(&Queue::new(Work::Totals)))
             .merge(super::papers::router().through(&Queue::new(Work::Listing)))
             .merge(super::import::router().through(&Queue::new(Work::Import)))
             .merge(super::overview::router())

@@ -22,6 +22,7 @@ mod parcels;
 mod postgres_url;
 mod presence;
 mod prune;
+mod purchases;
 pub(crate) mod queue;
 mod read;
 mod recovery;
@@ -29,6 +30,7 @@ mod request;
 mod reserve;
 mod restores;
 mod row;
+mod spending;
 mod task;
 mod terms;
 mod url;
@@ -47,6 +49,7 @@ pub(crate) use self::{
     parcels::StoredParcel,
     prune::PruneError,
     recovery::Restored,
+    spending::{Bound, PurchaseFilter, PurchaseGroup, StoredPurchase},
     task::{StoredTask, Target, TaskName},
     terms::Search,
     url::DatabaseUrl,

@@ -7,7 +7,7 @@ use super::{
     connect::{Connected, connect},
     counts,
     handle::{Ledger, Shared},
-    index, installation,
+    index, installation, purchases,
     queue::Queue,
     recovery::Restored,
     url::DatabaseUrl,
@@ -38,6 +38,7 @@ impl Ledger {
         let Connected { writes, reads, jobs, home, _lock } = connect(url).await?;
         let installation = installation::enter(&writes, &*directory, is_sandbox).await?.into();
         index::catch_up(&writes).await?;
+        purchases::catch_up(&writes, &*directory).await?;
         counts::merge(&writes).await?;
         activity::forget_old(&writes, clock.now()).await?;
 

@@ -19,6 +19,7 @@ use super::{
     handle::Shared,
     index,
     labels::{LabelRow, erase_labels, write_labels},
+    purchases,
     queue::{NewJob, Queue, Webhook},
     read::push_list,
     request::{Request, Rows},
@@ -168,6 +169,7 @@ impl Writer {
         let (Writes { before, changes, .. }, process) = (&*writes, self.ledger.queue.process_id());
         index::update(&mut transaction, before, changes).await?;
         follow::update(&mut transaction, &*self.ledger.directory, before, changes).await?;
+        purchases::update(&mut transaction, &*self.ledger.directory, before, changes).await?;
         activity::count(&mut transaction, process, before, changes).await?;
         counts::tally(&mut transaction, process, before, changes).await?;
         either!(transaction, transaction => transaction.commit().await)?;

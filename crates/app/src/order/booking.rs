@@ -1,7 +1,7 @@
 //! A shipment that a carrier booked, with its labels and its void. These are stored as JSON, and
 //! outlast a prune.
 
-use std::{fmt, num::NonZeroU32};
+use std::{collections::BTreeSet, fmt, num::NonZeroU32};
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,9 @@ pub(crate) struct Booking {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) may_be_outdated: bool,
     pub(crate) tracking_number: Option<String>,
+    /// Its parcels' tracking numbers, if the carrier gave them apart from the labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) parcel_numbers: Vec<String>,
     pub(crate) cost: Option<Cost>,
     pub(crate) labels: Vec<LabelEntry>,
     pub(crate) void: Option<Void>,
@@ -117,9 +120,19 @@ pub(crate) struct Void {
 /// - `refused`: the label stays void, and the order has the reason `refund_refused`.
 /// - `unknown`: the carrier cannot be asked, it has not decided in 45 days, or an operator said
 ///   `already_voided`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub(crate) enum RefundState {
     Pending,
     /// The money has come back, or the label was never billed.
@@ -163,6 +176,7 @@ impl Booking {
             key: Some(*number),
             may_be_outdated: false,
             tracking_number: None,
+            parcel_numbers: Vec::new(),
             cost: None,
             labels: Vec::new(),
             void: None,
@@ -180,12 +194,23 @@ impl Booking {
         self.void.as_ref().map(|void| void.state)
     }
 
+    /// There is none until it is void. That of a void from before refunds were followed is unknown.
+    pub(crate) fn refund(&self) -> Option<RefundState> {
+        let done = self.void.as_ref().filter(|void| void.state == VoidState::Done);
+        done.map(|void| void.refund.unwrap_or(RefundState::Unknown))
+    }
+
     pub(crate) fn may_be_void(&self) -> bool {
         self.void_state().is_some_and(|state| state != VoidState::Refused)
     }
 
     pub(super) fn lacks_a_label(&self) -> bool {
-        self.labels.is_empty() || self.labels.iter().any(|label| label.file.is_none())
+        self.has_only_forms() || self.labels.iter().any(|label| label.file.is_none())
+    }
+
+    /// Whether the carrier gave nothing to put on a parcel.
+    pub(crate) fn has_only_forms(&self) -> bool {
+        self.labels.iter().all(|label| label.is_form)
     }
 
     /// Whether this is `shipment`, as an operator named it by its tracking number.
@@ -204,10 +229,22 @@ impl Booking {
         Some(receipt.into_iter().fold(request, VoidRequest::with_receipt))
     }
 
-    /// Its own tracking number and its parcels'.
+    /// Its own tracking number and its parcels', each once.
     pub(crate) fn tracking_numbers(&self) -> impl Iterator<Item = &str> {
-        let of_parcels = self.labels.iter().map(|label| label.tracking_number.as_deref());
-        [self.tracking_number.as_deref()].into_iter().chain(of_parcels).flatten()
+        let on_labels = self.labels.iter().filter_map(|label| label.tracking_number.as_deref());
+        let apart = self.parcel_numbers.iter().map(String::as_str);
+        let mut seen = BTreeSet::new();
+        let all = self.tracking_number.as_deref().into_iter().chain(on_labels).chain(apart);
+        all.filter(move |number| seen.insert(*number))
+    }
+
+    /// The number by which each of its parcels is followed. A waybill's number is that of no parcel.
+    pub(super) fn numbers_of_parcels(&self) -> Vec<String> {
+        if self.parcel_numbers.is_empty() {
+            self.tracking_numbers().map(Into::into).collect()
+        } else {
+            self.parcel_numbers.clone()
+        }
     }
 
     /// Whether a person who typed `name` may mean this shipment. A carrier's dashboard shows tracking
@@ -222,6 +259,12 @@ impl Booking {
 pub(super) fn is_same_number(one: &str, other: &str) -> bool {
     let plain = |text: &str| text.split_whitespace().collect::<String>();
     plain(one).eq_ignore_ascii_case(&plain(other))
+}
+
+impl Cost {
+    pub(crate) fn money(&self) -> Option<Money> {
+        Money::new(self.amount.parse().ok()?, self.currency.parse().ok()?).ok()
+    }
 }
 
 impl From<Money> for Cost {

@@ -58,7 +58,7 @@ impl Edit<'_> {
     pub(super) fn follow_parcels(&mut self, name: &ShipmentName) {
         let terms = self.world.directory.terms(&name.account);
         let Some(booking) = self.find_live_mut(name) else { return };
-        let numbers: Vec<String> = booking.tracking_numbers().map(Into::into).collect();
+        let numbers = booking.numbers_of_parcels();
         let Some(Tracking { parcels, service, .. }) = &mut booking.tracking else { return };
         for number in numbers {
             if parcels.iter().any(|known| is_same_number(&known.number, &number)) {

@@ -29,9 +29,7 @@ impl World {
         route: &Route,
     ) -> Result<(PreparedShipment, Date), InvalidInput> {
         let day = self.directory.ship_day(details, &route.via, self.clock.time)?;
-        let request = ShipmentRequest::new(key)
-            .with_mark(self.installation.mark)
-            .with_ship_date(day.stated());
+        let request = day.stated_in(ShipmentRequest::new(key).with_mark(self.installation.mark));
         Ok((self.directory.prepare(details, request, &route.via, route.first())?, day.date))
     }
 

@@ -97,7 +97,7 @@ impl Edit<'_> {
     pub(crate) fn check_labels(&mut self) {
         let Some(own) = self.shipment() else { return };
         let terms = self.world.directory.terms(&own.name.account);
-        let has_none = own.labels.is_empty()
+        let has_none = own.has_only_forms()
             && self.phase.shipped().is_some_and(|shipped| shipped.label_url.is_none())
             && terms.is_some_and(|terms| terms.rules.gives_labels);
         if has_none || own.labels.iter().any(|label| label.is_lost) {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use shiponce_domain::{
-    IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment, ShipmentRequest,
+    Date, IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment, ShipmentRequest,
     ShippingGateway,
 };
 
@@ -72,6 +72,12 @@ pub(crate) trait Directory: Send + Sync {
     /// The ship date of a key that is first sent through `via` at the time `now`.
     fn ship_day(&self, details: &Details, via: &Via, now: Time) -> Result<ShipDay, InvalidInput>;
 
+    /// Where an order with these details leaves from through `account`, and what it weighs.
+    fn dispatch(&self, details: &Details, account: &AccountName) -> Dispatch;
+
+    /// The day of `time` at a configured origin, or else where `account` ships from.
+    fn day_at(&self, origin: Option<&str>, account: &AccountName, time: Time) -> Date;
+
     /// Completes `request` with the details, and writes it for `via`. `first` is the order's first choice, whose currency its values are in.
     fn prepare(
         &self,
@@ -80,6 +86,15 @@ pub(crate) trait Directory: Send + Sync {
         via: &Via,
         first: &Via,
     ) -> Result<PreparedShipment, InvalidInput>;
+}
+
+/// What is kept of an order's details beside each of its purchases. None of it is personal.
+#[derive(Default)]
+pub(crate) struct Dispatch {
+    /// A configured origin's name.
+    pub(crate) origin: Option<String>,
+    /// Of all its parcels.
+    pub(crate) grams: Option<i64>,
 }
 
 /// What a database remembers about itself.

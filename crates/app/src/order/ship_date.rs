@@ -1,7 +1,7 @@
 //! The day on which an order's parcel is handed to the carrier. It is frozen with each key.
 
-use jiff::civil::Date;
-use shiponce_domain::InvalidInput;
+use jiff::{civil::Date, tz::Offset};
+use shiponce_domain::{InvalidInput, ShipmentRequest};
 
 /// The ship date that a key would get if it were first sent now.
 #[derive(Clone, Copy)]
@@ -9,15 +9,17 @@ pub(crate) struct ShipDay {
     pub(crate) date: Date,
     /// At the order's origin.
     pub(crate) today: Date,
+    /// The origin's, on that date.
+    pub(crate) utc_offset: Offset,
     /// Whether the order or its origin's time zone fixes the date. If not, it is today's in the
     /// profile's zone, and the carrier is left to its own default.
     pub(crate) is_stated: bool,
 }
 
 impl ShipDay {
-    /// The date to give the carrier.
-    pub(crate) fn stated(self) -> Option<Date> {
-        self.is_stated.then_some(self.date)
+    /// The request, with what the carrier is to be told of the day.
+    pub(crate) fn stated_in(self, request: ShipmentRequest) -> ShipmentRequest {
+        request.with_ship_date(self.is_stated.then_some(self.date)).with_utc_offset(self.utc_offset)
     }
 }
 

@@ -33,6 +33,9 @@ impl Edit<'_> {
         booking.key = booking.key.or(key);
         booking.tracking_number =
             booking.tracking_number.take().or(shipment.tracking_number().map(Into::into));
+        if booking.parcel_numbers.is_empty() {
+            booking.parcel_numbers = shipment.parcel_numbers().into();
+        }
         booking.cost = booking.cost.take().or(shipment.cost().map(Into::into));
         if gains_number && self.is_own(&name) {
             self.emit(Event::Identified);

@@ -20,7 +20,8 @@ impl Edit<'_> {
         let Some(booking) = self.find_live(&name) else { return Ok(false) };
         let must_begin = !is_already_voided && booking.void_state() != Some(VoidState::Pending);
         if let Some(why) = self.why_not_void(booking).filter(|_| must_begin) {
-            let advice = "void it at the carrier, then say so with already_voided";
+            let advice = "void it at the carrier, or destroy the label if the carrier has no void, \
+                          then say so with already_voided";
             return Err(Refusal::Conflict(format!("{why}; {advice}")));
         }
         self.is_withdrawn |= self.is_own(&name) && self.replacement.is_none();

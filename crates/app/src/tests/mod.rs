@@ -37,6 +37,7 @@ mod search;
 mod ship_dates;
 mod shop;
 mod shopify;
+mod spending;
 mod spreadsheets;
 mod submission;
 mod tasks;

@@ -168,7 +168,7 @@ impl Browser {
                 json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
             self.devtools("Emulation.setEmulatedMedia", media).await;
             self.screenshot(&format!("{name}-{scheme}")).await;
-            let overflows = "return [...document.querySelectorAll('html, #listing, #order, #desk, dialog, .body')]
+            let overflows = "return [...document.querySelectorAll('html, #listing, #order, #desk, #spending, dialog, .body')]
                 .filter(part => part.scrollWidth > Math.min(part.clientWidth, innerWidth)).map(part => part.id || part.tagName)";
             assert_eq!(self.run(overflows).await, json!([]), "{name} at {width} px");
             if let Ok(axe) = &axe {

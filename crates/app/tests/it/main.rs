@@ -19,6 +19,7 @@ mod prune;
 mod released;
 mod restores;
 mod set_up;
+mod spending;
 mod start_up;
 #[path = "../support/mod.rs"]
 mod support;

@@ -42,6 +42,7 @@ async fn the_first_format_opens_whole_and_its_work_goes_on(database: Database) {
     }
     fake.assert_sent_times(post("/shipments"), 3);
     assert_counts_match_the_listing(&service).await;
+    assert_each_shipment_is_a_purchase(&service).await;
     for (key, body) in then["unanswered_requests"].as_object().unwrap() {
         let resent = fake.assert_sent(post("/shipments").header("idempotency-key", key));
         assert_eq!(resent.body(), body.as_str().unwrap().as_bytes());
@@ -116,6 +117,21 @@ async fn the_format_with_accounts_labels_and_voids_opens_whole_and_its_work_goes
     assert_eq!(service.get("/api/shipments/in-doubt").await.1["shipment_id"], "shp_found");
     assert_eq!(service.get("/api/shipments/void-pending").await.1["void"]["state"], "done");
 
+    let purchases = assert_each_shipment_is_a_purchase(&service).await;
+    let facts = |order: &str| {
+        let its = purchases.iter().filter(|it| it["order_id"] == order);
+        Value::from_iter(its.map(|it| {
+            json!([it["service"], it["from"], it["grams"], it["cost"]["amount"], it["refund"]])
+        }))
+    };
+    assert_eq!(facts("pruned"), json!([[null, null, null, "800", null]]));
+    assert_eq!(facts("labelled"), json!([["express", "west", 580, "2800", null]]));
+    assert_eq!(facts("void-pending"), json!([[null, null, null, "800", "granted"]]));
+    assert_eq!(
+        facts("reshipped"),
+        json!([["standard", null, null, "800", "unknown"], ["standard", null, null, "800", null]])
+    );
+
     let labels = then["label_sha256"].as_object().unwrap();
     assert_eq!(labels.len(), 5);
     for (path, digest) in labels {
@@ -172,6 +188,31 @@ async fn assert_counts_match_the_listing(service: &Service) {
         let listed = service.get(&format!("/api/shipments?state={state}")).await.1;
         assert_eq!(*count, listed["shipments"].as_array().unwrap().len(), "{state}");
     }
+}
+
+/// Each has one row, which is dated by the answer that gave it. It returns the rows.
+async fn assert_each_shipment_is_a_purchase(service: &Service) -> Vec<Value> {
+    let list = |value: &Value| value.as_array().unwrap().clone();
+    let purchases = list(&service.get("/api/purchases").await.1["purchases"]);
+    for order in list(&service.get("/api/shipments").await.1["shipments"]) {
+        let mut ids =
+            [list(&order["duplicate_shipment_ids"]), list(&order["voided_shipment_ids"])].concat();
+        ids.extend(order["shipment_id"].as_str().map(Value::from));
+        let its: Vec<_> =
+            purchases.iter().filter(|it| it["order_id"] == order["order_id"]).collect();
+        assert!(
+            its.len() == ids.len() && its.iter().all(|it| ids.contains(&it["shipment_id"])),
+            "{order}"
+        );
+        for send in list(&order["attempts"]).iter().filter(|it| it["kind"] == "send") {
+            let bought = its.iter().find(|it| it["shipment_id"] == send["shipment_id"]);
+            assert!(
+                bought.is_none_or(|it| it["bought_at"] == send["ended_at"]),
+                "{bought:?} {order}"
+            );
+        }
+    }
+    purchases
 }
 
 /// A later release may add fields, and reword a summary.

@@ -33,7 +33,7 @@ async fn check(config: &str, flags: &str) -> (bool, String) {
 async fn init_writes_a_valid_file_in_test_mode_for_every_bundled_carrier() {
     for name in shiponce_gateway::Profile::bundled_names().filter(|name| *name != "standard") {
         let keys: &[_] = match name {
-            "ups" | "fedex" => &["account"],
+            "ups" | "fedex" | "dhl_express" => &["account"],
             "usps" | "usps_international" => &["crid", "mid", "account"],
             "shipengine" => &["carrier_id"],
             "shipandco" => &["carrier"],

@@ -7,7 +7,7 @@ use shiponce_domain::{
     ManifestRequest, Manifesting, ShippingError,
 };
 
-use super::purchase::{from_base64, is_link};
+use super::content::{from_base64, is_link};
 use crate::{
     ConfigError,
     account::{Account, unsendable},

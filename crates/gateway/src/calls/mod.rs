@@ -3,7 +3,9 @@
 //!
 //! To add a kind, write its file, list it in [`Calls`], and call it from its trait method.
 
+mod content;
 mod download;
+mod label;
 mod manifest;
 mod price;
 mod purchase;
@@ -15,7 +17,7 @@ mod void;
 
 use shiponce_domain::{CannotManifest, PreparedShipment, VoidRequest};
 
-pub(crate) use self::{download::download, purchase::Frozen};
+pub(crate) use self::purchase::Frozen;
 use crate::{
     ConfigError,
     section::{Section, Sections},
@@ -25,6 +27,7 @@ use crate::{
 pub(crate) struct Calls {
     pub(crate) quotes: quote::Quotes,
     pub(crate) purchases: purchase::Purchases,
+    pub(crate) labels: label::Labels,
     pub(crate) voids: void::Voids,
     pub(crate) tracker: Option<track::Tracker>,
     pub(crate) returns: Option<returns::Returns>,
@@ -35,6 +38,7 @@ impl Calls {
     pub(crate) const SECTIONS: &[&[Section]] = &[
         &quote::SECTIONS,
         &purchase::SECTIONS,
+        &label::SECTIONS,
         &void::SECTIONS,
         &track::SECTIONS,
         &returns::SECTIONS,
@@ -44,14 +48,18 @@ impl Calls {
     pub(crate) fn compile(sections: &mut Sections<'_>) -> Result<Self, ConfigError> {
         // The calls for returns start from the others' text, which compiling those uses up.
         let returns = returns::Returns::read(sections)?;
-        Ok(Self {
+        let calls = Self {
             quotes: quote::Quotes::compile(sections)?,
             purchases: purchase::Purchases::compile(sections)?,
+            labels: label::Labels::compile(sections)?,
             voids: void::Voids::compile(sections)?,
             tracker: track::Tracker::compile(sections)?,
             manifests: manifest::Manifests::compile(sections)?,
             returns: returns.map(|it| returns::Returns::compile(it, sections)).transpose()?,
-        })
+        };
+        let for_returns = calls.returns.as_ref().is_some_and(|it| it.purchases.fetch_labels());
+        calls.labels.check_use(calls.purchases.fetch_labels() || for_returns)?;
+        Ok(calls)
     }
 
     /// The calls that this purchase was written for.

@@ -8,7 +8,8 @@ use url::Url;
 use crate::{ConfigError, http::parse_base_url};
 
 /// An account's mode is told by `values`, or else by `token_prefix`, or else by the host of
-/// `base_url`. If none fits, the mode is unknown.
+/// `base_url`. Where both modes have one host, the longer path that fits decides. If nothing fits, the
+/// mode is unknown.
 ///
 /// ```toml
 /// modes.test = { token_prefix = "test_", base_url = "https://test.carrier.example" }
@@ -84,7 +85,13 @@ impl Modes {
     }
 
     fn at(&self, url: &Url) -> Option<&Signs> {
-        let is_there = |known: &Url| known.origin() == url.origin();
-        self.signs.iter().find(|signs| signs.base_url.as_ref().is_some_and(is_there))
+        let path = |url: &Url| format!("{}/", url.path().trim_end_matches('/'));
+        // Where both modes are on one host, the longer path that the URL lies below tells them apart.
+        let fit = |signs: &Signs| {
+            let known = signs.base_url.as_ref().filter(|known| known.origin() == url.origin())?;
+            Some(Some(path(known)).filter(|known| path(url).starts_with(known)).map(|it| it.len()))
+        };
+        let on_the_host = self.signs.iter().filter_map(|signs| Some((signs, fit(signs)?)));
+        on_the_host.max_by_key(|(_, length)| *length).map(|(signs, _)| signs)
     }
 }

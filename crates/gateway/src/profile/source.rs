@@ -32,7 +32,8 @@ pub(super) const BUNDLED: &[Bundled] = bundle!(
     "ups",
     "fedex",
     "usps",
-    "usps_international"
+    "usps_international",
+    "dhl_express"
 );
 
 pub(super) fn bundled(name: &str) -> Result<&'static Bundled, String> {

@@ -45,6 +45,8 @@ pub(crate) struct Facts<'a> {
     pub(super) key: Option<&'a IdempotencyKey>,
     pub(super) mark: Option<Mark>,
     pub(super) ship_date: Option<Date>,
+    /// The origin's, on the ship date.
+    pub(super) utc_offset: Option<Offset>,
     pub(super) order: &'a Consignment,
     pub(super) route: Route,
     pub(super) conventions: Conventions,
@@ -71,7 +73,7 @@ impl<'a> Facts<'a> {
 
     pub(crate) fn of_purchase(shop: &'a Shop, request: &'a ShipmentRequest) -> Self {
         let facts = Self::of(shop, request.consignment(), Some(request.key()), request.mark());
-        Self { ship_date: request.ship_date(), ..facts }
+        Self { ship_date: request.ship_date(), utc_offset: request.utc_offset(), ..facts }
     }
 
     fn of(
@@ -94,6 +96,7 @@ impl<'a> Facts<'a> {
             key,
             mark,
             ship_date: None,
+            utc_offset: None,
             order,
             route,
             conventions,

@@ -27,6 +27,11 @@ impl Facts<'_> {
             Variable::ShipDate => self.ship_date.map(|date| date.to_string().into()),
             Variable::Today => Some(utc_offset.to_datetime(now()).date().to_string().into()),
             Variable::Now => Some(now().strftime("%FT%TZ").to_string().into()),
+            Variable::UtcOffset => {
+                let seconds = self.utc_offset.unwrap_or(*utc_offset).seconds();
+                let (sign, minutes) = (if seconds < 0 { '-' } else { '+' }, seconds.abs() / 60);
+                Some(format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60).into())
+            }
             Variable::Service => {
                 self.order.service().map(clean_text).filter(|it| !it.is_empty()).map(Value::from)
             }

@@ -27,6 +27,9 @@ pub(crate) enum Variable {
     Today,
     /// The time in UTC, which is frozen with the request.
     Now,
+    /// Such as `-08:00`: that of the origin's time zone on the ship date. In a quote, or without such a
+    /// zone, it is the profile's `utc_offset`.
+    UtcOffset,
     /// The service that the order chose.
     Service,
     /// Whether the origin and the destination are in different countries.
@@ -208,13 +211,14 @@ pub(super) const ITEM_FIELDS: [(&str, ItemPart); 8] = [
     ("sku", ItemPart::Sku),
 ];
 
-const TOP: [(&str, Variable); 19] = [
+const TOP: [(&str, Variable); 20] = [
     ("order_id", Variable::OrderId),
     ("reference", Variable::Reference),
     ("idempotency_key", Variable::IdempotencyKey),
     ("ship_date", Variable::ShipDate),
     ("today", Variable::Today),
     ("now", Variable::Now),
+    ("utc_offset", Variable::UtcOffset),
     ("service", Variable::Service),
     ("abroad", Variable::Abroad),
     ("customs", Variable::Customs),

@@ -2,7 +2,8 @@
 //! `cargo xtask conformance` both use it.
 //!
 //! The calls before that one get the samples in `tests/answers/PROFILE-CALL.json`. A profile needs
-//! one for `second_token` and for `prepare`, and `under_way` for a purchase that `check_ship` polls.
+//! one for `second_token` and for `prepare`, `under_way` for a purchase that `check_ship` polls, and
+//! `lookup` for a shipment whose files `label` fetches.
 
 use std::{
     fs,
@@ -184,6 +185,14 @@ async fn make(
             enter("under_way");
             let error = gateway.request_shipment(&prepared).await.expect_err("it is under way");
             prepared = error.failure().follow_up().expect("it is under way").clone();
+        }
+        if call == "label" {
+            enter("lookup");
+            let found = gateway.look_up_shipment(&prepared).await?.expect("it is found");
+            enter(call);
+            let file =
+                gateway.fetch_label(found.labels()[0].link().expect("it is fetched")).await?;
+            return Ok(file.format().content_type().into());
         }
         enter(call);
         match call {

@@ -16,6 +16,7 @@ mod jq;
 mod labels;
 mod oauth;
 mod orders;
+mod pieces;
 mod profile_errors;
 mod profile_features;
 mod rates;

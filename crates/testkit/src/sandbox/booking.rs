@@ -83,4 +83,14 @@ impl Booking {
     pub fn is_voided(&self) -> bool {
         self.voided_at.is_some()
     }
+
+    /// What it cost, in yen. Under the standard contract it has no cost.
+    ///
+    /// ```
+    /// # use shiponce_testkit::sandbox::*;
+    /// let billed: usize = Sandbox::new().bookings().iter().filter_map(|it| it.cost()).sum();
+    /// ```
+    pub fn cost(&self) -> Option<usize> {
+        self.order.as_ref().map(|order| order.cost)
+    }
 }

@@ -41,7 +41,7 @@ const USPS: Vendor = Vendor {
     going_live: "A new app may only ask for prices. USPS must approve it for labels, which needs enrolment in USPS Ship and an Enterprise Payment account.",
 };
 
-pub(super) const VENDORS: [Vendor; 10] = [
+pub(super) const VENDORS: [Vendor; 11] = [
     Vendor {
         name: "ups",
         values: &[("account", "Your shipper number, of six letters and digits")],
@@ -65,6 +65,15 @@ pub(super) const VENDORS: [Vendor; 10] = [
         name: "usps_international",
         service: Some(("service", "PRIORITY_MAIL_INTERNATIONAL")),
         ..USPS
+    },
+    Vendor {
+        name: "dhl_express",
+        values: &[("account", "Your account number for exports, usually of nine digits")],
+        service: Some(("service", "express")),
+        needs: &[Need::Phone],
+        token: "API_KEY:API_SECRET",
+        credentials: "Ask for access to the DHL Express MyDHL API at https://developer.dhl.com, with your account number.",
+        going_live: "DHL must have enabled your app for production. It refuses a day without pickups, so give your origin a cutoff. It has no void: destroy a label that you do not want.",
     },
     Vendor {
         name: "easypost",

@@ -72,7 +72,7 @@ impl Filters {
 }
 
 /// A script's empty variable must not select every order.
-fn filled(text: &str) -> Result<String, &'static str> {
+pub(super) fn filled(text: &str) -> Result<String, &'static str> {
     if text.trim().trim_start_matches('#').is_empty() {
         Err("must not be blank")
     } else {

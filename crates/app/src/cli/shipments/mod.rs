@@ -10,6 +10,7 @@ mod label;
 mod progress;
 mod render;
 mod run;
+mod spending;
 mod track;
 
 use std::path::PathBuf;
@@ -230,6 +231,10 @@ Example:
         #[command(flatten)]
         seen: Seen,
     },
+    /// Show what labels have cost, by service, account or day, and the refunds that are still owed
+    Spending(spending::Totals),
+    /// List or export the labels that were bought, voided ones and duplicates too
+    Purchases(spending::Rows),
     /// Erase the personal data of settled orders. Their ids are still remembered
     #[command(after_help = "Example:\n  shiponce shipments prune --older-than 90d")]
     Prune {

@@ -79,6 +79,8 @@ impl Action {
                 let query = [filters.query(), vec![("format", format)]].concat();
                 return api.print(&["shipments"], &query).await;
             }
+            Self::Spending(totals) => return totals.run(api, as_json).await,
+            Self::Purchases(rows) => return rows.run(api, as_json).await,
             Self::Show { order_id } => api.get(&["shipments", order_id.as_str()], &[]).await,
             Self::Track { order_id } => {
                 let journeys = api.get(&["shipments", order_id.as_str(), "tracking"], &[]).await?;

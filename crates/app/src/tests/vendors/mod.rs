@@ -8,6 +8,7 @@ macro_rules! from_the_us_depot {
     };
 }
 
+mod dhl_express;
 mod easypost;
 mod fedex;
 mod refunds;
@@ -110,7 +111,10 @@ impl Vendor {
             people_needed,
             (self.lost_purchase_needs_a_person, self.lost_void_needs_a_person)
         );
+        self.check_refusal().await;
+    }
 
+    async fn check_refusal(&self) {
         let (fake, (request, refusal, words)) = (Fake::new(), (self.refusal)());
         fake.on(any("*")).reply_with_state(Books::default(), self.stand_in);
         fake.on(request).reply(refusal);

@@ -4,10 +4,16 @@
 use serde::Deserialize;
 use shiponce_domain::{Label, Shipment};
 
-use super::labels::{FoundLabel, LONGEST_URL, LabelShape, is_link};
+use super::{
+    labels::{FoundLabel, LabelShape},
+    parcels::{FoundParcel, ParcelShape, pair},
+};
 use crate::{
-    calls::price::CostShape,
-    currencies::Currencies,
+    account::Account,
+    calls::{
+        content::{LONGEST_URL, is_link},
+        price::CostShape,
+    },
     json::{Indexed, Json, LONGEST_NAME, Pointer, lacks},
     one_or_more::OneOrMore,
 };
@@ -35,6 +41,8 @@ pub(crate) struct ShipmentShape {
     tracking_number: Option<Pointer>,
     /// It is left out unless it is an `http` or `https` link of at most 8,192 bytes.
     label_url: Option<Pointer>,
+    /// The [parcels](#parcels-apart-from-labels), if the answer lists them apart from their labels.
+    parcels: Option<ParcelShape>,
     /// The parcels' [labels](#labels), or a list of alternatives, of which the first that finds a
     /// file counts. If none does, `label_url` is the one label.
     #[serde(default)]
@@ -55,8 +63,9 @@ impl ShipmentShape {
         answer: Json<'_>,
         id: Option<&Pointer>,
         receipt: Option<&str>,
-        currencies: &Currencies,
+        account: &Account,
     ) -> Result<Shipment, String> {
+        let currencies = &account.settings.shop.currencies;
         let members = Indexed::new(answer);
         let text = |at: &Pointer| members.at(at).and_then(|name| name.name(LONGEST_NAME));
         let link = |at: &Pointer| members.at(at)?.name(LONGEST_URL).filter(|url| is_link(url));
@@ -68,8 +77,15 @@ impl ShipmentShape {
             .with_tracking_number(self.tracking_number.as_ref().and_then(text))
             .with_label_url(self.label_url.as_ref().and_then(link))
             .with_cost(self.cost.as_ref().and_then(|cost| cost.read(&members, currencies)));
-        let labels = self.labels(answer, &shipment);
-        Ok(shipment.with_labels(labels))
+        let parcels = self.parcels.as_ref().map(|shape| shape.find(answer)).unwrap_or_default();
+        let labels = self.labels(answer, &shipment, &parcels, account.base_url.authority());
+        let numbers = parcels.into_iter().filter_map(|parcel| parcel.tracking_number);
+        Ok(shipment.with_labels(labels).with_parcel_numbers(numbers))
+    }
+
+    /// Whether it leaves any file to the `[label]` call.
+    pub(crate) fn fetches_labels(&self) -> bool {
+        self.labels.iter().chain(self.forms.iter()).any(LabelShape::is_fetched)
     }
 
     pub(crate) fn may_hold_files(&self) -> bool {
@@ -80,24 +96,32 @@ impl ShipmentShape {
         !self.labels.is_empty() || self.label_url.is_some()
     }
 
-    fn labels(&self, answer: Json<'_>, shipment: &Shipment) -> Vec<Label> {
-        let ways: Vec<_> = self.labels.iter().map(|shape| shape.find(answer)).collect();
-        let mut labels: Vec<_> = match ways.iter().find(|way| way.iter().any(FoundLabel::has_file))
-        {
-            Some(way) => way.iter().map(FoundLabel::read).collect(),
-            None if shipment.label_url().is_some() => shipment.labels().into(),
-            // Each says what is missing, and keeps its parcel's tracking number.
-            None => {
-                let way = ways.iter().find(|way| !way.is_empty());
-                way.into_iter().flatten().map(FoundLabel::read).collect()
-            }
+    fn labels(
+        &self,
+        answer: Json<'_>,
+        shipment: &Shipment,
+        parcels: &[FoundParcel],
+        host: &str,
+    ) -> Vec<Label> {
+        let read = |found: &FoundLabel<'_>| found.read(shipment, host);
+        let mut ways: Vec<_> = self.labels.iter().map(|shape| shape.find(answer)).collect();
+        let with_files = ways.iter().position(|way| way.iter().any(FoundLabel::has_file));
+        // Without a file, each says what is missing, and keeps its parcel's tracking number.
+        let way = with_files.or_else(|| ways.iter().position(|way| !way.is_empty()));
+        let found = way.map(|index| ways.swap_remove(index)).unwrap_or_default();
+        let mut labels: Vec<_> = if with_files.is_none() && shipment.label_url().is_some() {
+            shipment.labels().into()
+        } else if parcels.is_empty() {
+            found.iter().map(read).collect()
+        } else {
+            pair(parcels, found, read)
         };
         if let [only] = labels.as_mut_slice() {
             let number = only.tracking_number().or(shipment.tracking_number()).map(String::from);
             *only = only.clone().with_tracking_number(number);
         }
         let forms = self.forms.iter().flat_map(|shape| shape.find(answer));
-        for form in forms.filter(FoundLabel::has_file).map(|form| form.read().into_form()) {
+        for form in forms.filter(FoundLabel::has_file).map(|form| read(&form).into_form()) {
             // A form for the whole shipment may be listed under every parcel.
             if !labels.contains(&form) {
                 labels.push(form);

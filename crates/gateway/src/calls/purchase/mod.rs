@@ -4,12 +4,12 @@ mod booked;
 mod freezing;
 mod frozen;
 mod labels;
+mod parcels;
 mod prepared;
 mod sections;
 mod sending;
 
 pub(crate) use self::{
     frozen::Frozen,
-    labels::{from_base64, is_link},
     sections::{Purchases, SECTIONS},
 };

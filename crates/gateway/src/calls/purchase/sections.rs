@@ -94,6 +94,12 @@ impl Purchases {
         Ok(Self { prepare, wanted_rate, ship, lookup, check })
     }
 
+    /// Whether any of its answers leaves a file to the `[label]` call.
+    pub(crate) fn fetch_labels(&self) -> bool {
+        let mut calls = self.lookup.iter().chain(&self.check).chain([&self.ship]);
+        calls.any(|call| call.answer.fetches_labels())
+    }
+
     /// The variables that a purchase sends, in either of its steps.
     pub(crate) fn uses(&self) -> Uses {
         self.prepare.iter().fold(self.ship.uses.clone(), |uses, call| uses.and(&call.uses))

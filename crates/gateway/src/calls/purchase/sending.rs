@@ -91,9 +91,8 @@ impl Purchases {
                 )))
             }
             Passed::Body { existing_id, was_refused, .. } => {
-                let currencies = &account.settings.shop.currencies;
                 let read = heard.read(|it, _| {
-                    call.answer.read(it, existing_id, frozen.receipt.as_deref(), currencies)
+                    call.answer.read(it, existing_id, frozen.receipt.as_deref(), account)
                 });
                 let shipment = read?;
                 let cost = shipment.cost().or(frozen.price());
