@@ -144,6 +144,11 @@ impl TimeSource for System {
 impl Time {
     pub(crate) const EPOCH: Self = Self(0);
 
+    pub(crate) fn date_in_utc(self) -> jiff::civil::Date {
+        let time = jiff::Timestamp::from_microsecond(self.0).unwrap_or_default();
+        jiff::tz::Offset::UTC.to_datetime(time).date()
+    }
+
     /// Zero when `earlier` is in fact later.
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

@@ -29,6 +29,8 @@ mod json;
 #[cfg(feature = "service")]
 mod ledger;
 #[cfg(feature = "service")]
+mod manifest;
+#[cfg(feature = "service")]
 mod order;
 #[cfg(feature = "service")]
 mod outbox;

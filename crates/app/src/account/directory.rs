@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use shiponce_domain::{
-    Consignment, Country, Date, IdempotencyKey, InvalidInput, Mode, PreparedShipment,
+    Address, Consignment, Country, Date, IdempotencyKey, InvalidInput, Mode, PreparedShipment,
     ShipmentRequest,
 };
 
@@ -23,7 +23,7 @@ use crate::{
         key::Via,
         reading::Reader,
         route::{Route, Routing},
-        rules::{Directory, Dispatch, Terms},
+        rules::{Directory, Dispatch, Origin, Terms},
         ship_date::ShipDay,
     },
     retry::policy::RetryPolicy,
@@ -109,21 +109,17 @@ impl Accounts {
         let account = self.named(via.account.as_str())?;
         let gateway = account.gateway();
         let placed = |address| place(address, self.country, gateway);
-        let origin = match &details.from {
-            None => None,
-            Some(NameOr::Object(from)) => self.reader().address("from", from)?,
-            Some(NameOr::Name(name)) if account.own_origin() == Some(name) => None,
-            Some(NameOr::Name(name)) => Some(origin::named(&self.origins, name)?.1.clone()),
-        };
+        let origin = self.address_of(&details.from, &account.name)?;
         let currency = self.get(&first.account).and_then(|first| first.gateway().currency());
         let load = self.load(details)?;
         let consignment = load
             .clone()
             .with_to(load.to().cloned().map(placed))
-            .with_origin(origin.map(placed))
+            .with_origin(origin)
             .with_service(via.service.as_deref().unwrap_or_default())
             .with_items(details.items(currency)?)?
-            .with_options(details.options()?);
+            .with_options(details.options()?)
+            .with_return(details.is_return());
         Ok((account, consignment))
     }
 
@@ -166,8 +162,10 @@ impl Accounts {
         let only = |account: &Account| {
             Ok((None, vec![Via { account: account.name.clone(), service: service.clone() }]))
         };
-        let load = self.load(details)?;
-        let journey = self.journey(details, &load)?;
+        // A method fits a return if it fits the parcel that went out.
+        let outbound = details.outbound();
+        let load = self.load(&outbound)?;
+        let journey = self.journey(&outbound, &load)?;
         let serves =
             |method: &&Method<Via>| method.fits(journey) && !buying(method, service).is_empty();
         let method = match (&details.method, &details.account) {
@@ -248,6 +246,31 @@ impl Directory for Accounts {
         self.choose(details, |account, consignment| {
             prepare(account, ShipmentRequest::new(key.clone()), consignment).map(drop)
         })
+    }
+
+    fn origin(&self, details: &Details, account: &AccountName) -> Result<Origin, InvalidInput> {
+        Ok(match (self.departure(details)?, &details.from) {
+            (Departure::Usual, _) => {
+                self.named(account.as_str())?.base.origin.clone().map(NameOr::Name)
+            }
+            (Departure::Origin(name), _) => Some(NameOr::Name(name.into())),
+            (Departure::Elsewhere, from) => from.clone(),
+        })
+    }
+
+    fn address_of(
+        &self,
+        origin: &Origin,
+        account: &AccountName,
+    ) -> Result<Option<Address>, InvalidInput> {
+        let account = self.named(account.as_str())?;
+        let address = match origin {
+            None => None,
+            Some(NameOr::Object(from)) => self.reader().address("from", from)?,
+            Some(NameOr::Name(name)) if account.own_origin() == Some(name) => None,
+            Some(NameOr::Name(name)) => Some(origin::named(&self.origins, name)?.1.clone()),
+        };
+        Ok(address.map(|address| place(address, self.country, account.gateway())))
     }
 
     fn ship_day(&self, details: &Details, via: &Via, now: Time) -> Result<ShipDay, InvalidInput> {

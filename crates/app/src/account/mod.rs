@@ -6,6 +6,7 @@ mod carrier;
 mod checkout;
 mod directory;
 mod gate;
+mod lineage;
 pub(crate) mod metrics;
 mod pacer;
 mod polling;

@@ -12,6 +12,7 @@ mod describe;
 mod explore;
 mod init;
 mod logging;
+mod manifests;
 mod output;
 mod quote;
 mod sample;
@@ -65,6 +66,8 @@ enum Command {
     /// other failure stops it, and it is safe to run again. It exits with 1 on a refusal, and with
     /// 2 on a usage error.
     Shipments(Box<shipments::Shipments>),
+    /// Close the day, and print the forms that hand its parcels over
+    Manifests(Box<manifests::Manifests>),
     /// Ask the carrier for a fee
     Quote(quote::Quote),
     /// Write and check carrier profiles
@@ -145,6 +148,7 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Init(init) => init.run(),
         Command::Serve(serve) => serve.run().await,
         Command::Shipments(shipments) => shipments.run().await,
+        Command::Manifests(manifests) => manifests.run().await,
         Command::Quote(quote) => quote.run().await,
         Command::Carrier(carrier) => carrier.run(),
         Command::Config(config) => config.run().await,

@@ -25,6 +25,8 @@ pub(super) struct AccountStatus {
     open_orders: i64,
     /// Whether its profile can void a shipment.
     can_void: bool,
+    /// Whether its profile can buy a return label.
+    can_return: bool,
     /// Whether it follows its parcels. If something hinders that, `reason` says what.
     can_track: bool,
 }
@@ -67,6 +69,7 @@ impl AccountStatus {
                 host: None,
                 calls_per_minute: None,
                 can_void: false,
+                can_return: false,
                 can_track: false,
                 open_orders,
             }
@@ -105,6 +108,7 @@ impl AccountStatus {
             reason,
             calls_per_minute: account.gate.calls_per_minute().map(f64::round),
             can_void: account.gateway().capabilities().has(Capability::Void),
+            can_return: account.gateway().capabilities().has(Capability::Returns),
             can_track: account.polling.allowance.is_some(),
             open_orders,
         }

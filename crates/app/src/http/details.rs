@@ -71,6 +71,8 @@ macro_rules! with_details {
                     metadata: body.metadata,
                     r#box: body.r#box.map(Into::into),
                     ship_date: body.ship_date.map(Into::into),
+                    parent: None,
+                    is_return: None,
                 }
             }
         }

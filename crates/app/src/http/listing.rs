@@ -45,6 +45,7 @@ const PARAMETERS: &[&str] = &[
     "updated_since",
     "printed",
     "from",
+    "parent",
     "shipped_since",
     "shipped_until",
     "order",
@@ -103,6 +104,7 @@ struct Count {
         ("updated_since" = Option<String>, Query, format = DateTime),
         ("printed" = Option<bool>, Query, description = "`false` selects the shipped orders whose labels wait to be printed"),
         ("from" = Option<String>, Query, description = "An origin's name"),
+        ("parent" = Option<String>, Query, description = "An order's id. It selects that order's children, returns too"),
         ("shipped_since" = Option<String>, Query, format = DateTime, description = "Orders that got their current shipment at this time or later"),
         ("shipped_until" = Option<String>, Query, format = DateTime, description = "Orders that got their current shipment before this time"),
         ("order" = Option<String>, Query, pattern = "^(oldest|newest)?$", description = "Which submission comes first; `oldest` by default"),
@@ -237,6 +239,11 @@ fn filter(query: Option<&str>, accounts: &Accounts) -> Result<Filter, InvalidInp
         parameter(query, "q", Search::parse)?,
         flag("printed")?.map(Search::printed),
         parameter(query, "from", origin)?,
+        parameter(query, "parent", |id| {
+            id.parse()
+                .map(|id| Search::children_of(&id))
+                .map_err(|it: InvalidInput| it.cause().to_owned())
+        })?,
         since.or(until).map(|_| Search::shipped(since, until)),
     ];
     Ok(Filter {

@@ -55,7 +55,9 @@ impl Patch {
     pub(super) fn apply(&self, details: &Details) -> Result<Details, InvalidInput> {
         // A box and a size stand in for each other, and a correction knows how a box ends the sizes.
         let boxed = Details { r#box: self.carton.clone(), ..Details::default() };
-        let merged = serde_json::from_str(&details.clone().corrected(&boxed).to_stored()?.json)
+        // No patch can name these two.
+        let open = Details { parent: None, is_return: None, ..details.clone() };
+        let merged = serde_json::from_str(&open.corrected(&boxed).to_stored()?.json)
             .and_then(|stored| merge("", stored, &self.members, 0))
             .map_err(|error| InvalidInput::new("body", error.to_string()))?;
         let mut merged = Details::from(json::parse::<DetailsBody>(merged.get().as_bytes())?);
@@ -63,7 +65,7 @@ impl Patch {
         if self.carton.is_none() && !parcels.is_empty() && parcels.iter().all(|it| it.has_size()) {
             merged.r#box = None;
         }
-        Ok(merged)
+        Ok(Details { parent: details.parent.clone(), is_return: details.is_return, ..merged })
     }
 }
 

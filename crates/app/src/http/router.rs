@@ -35,6 +35,12 @@ impl Site {
             .merge(super::spending::router().through(&Queue::new(Work::Totals)))
             .merge(super::papers::router().through(&Queue::new(Work::Listing)))
             .merge(super::import::router().through(&Queue::new(Work::Import)))
+            .merge(
+                super::manifests::router()
+                    .merge(super::end_of_day::router())
+                    .through(&Queue::new(Work::Listing)),
+            )
+            .merge(super::manifest_file::router().through(&Queue::new(Work::Batch)))
             .merge(super::overview::router())
             .merge(super::labels::router().through(&Queue::new(Work::Label)))
             .merge(super::batch::router().through(&Queue::new(Work::Batch)))

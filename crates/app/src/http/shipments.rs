@@ -15,7 +15,12 @@ use super::{
     App, JsonBody, Role, auth::Private, desk::no_such_order, details::with_details,
     submission::NewOrder, view::ShipmentView, wait::Wait,
 };
-use crate::{duration::parse_retention, json::Text, order::rules::Directory, problem::Problem};
+use crate::{
+    duration::parse_retention,
+    json::Text,
+    order::{details::Details, rules::Directory},
+    problem::Problem,
+};
 
 pub(super) type Service = Shared<App>;
 pub(super) type Reply<T> = Result<Json<T>, Problem>;
@@ -37,6 +42,11 @@ with_details! {
         order_id: Option<Box<RawValue>>,
         /// Stores it as a draft, which may be incomplete, and buys nothing.
         draft: Option<bool>,
+        /// The order that this one splits, replaces or takes back. It gives the addresses that this one lacks.
+        #[schema(value_type = Option<String>)]
+        parent: Option<Box<RawValue>>,
+        /// Buys a return label. `from` is then the customer's address, and `to` the shop's.
+        is_return: Option<bool>,
     }
 }
 
@@ -53,10 +63,14 @@ impl Submission {
     pub(crate) fn into_order(self) -> Result<NewOrder, InvalidInput> {
         let raw =
             self.order_id.as_ref().ok_or_else(|| InvalidInput::new("order_id", "is required"))?;
+        let parent = self.parent.as_deref().filter(|raw| raw.get() != "\"\"").map(read_order_id);
+        let parent = parent.transpose().map_err(|it| InvalidInput::new("parent", it.cause()))?;
+        let (parent, is_return) =
+            (parent.map(|it| it.to_string()), self.is_return.filter(|it| *it));
         Ok(NewOrder {
             id: read_order_id(raw)?,
             is_draft: self.draft == Some(true),
-            details: self.into(),
+            details: Details { parent, is_return, ..self.into() },
         })
     }
 }

@@ -22,6 +22,7 @@ use super::{
     App, Caller, Role, Site,
     account_status::{AccountState, AccountStatus},
     auth::Private,
+    manifests::ManifestStatus,
 };
 use crate::{
     ledger::{Counts, LedgerError},
@@ -82,6 +83,7 @@ struct Status {
     /// How many orders have each reason for attention.
     #[schema(value_type = BTreeMap<String, i64>)]
     attention: BTreeMap<Reason, i64>,
+    manifests: ManifestStatus,
     /// The webhook receiver as this process sees it, or null if there is none.
     webhooks: Option<ReceiverStatus>,
     /// How long the longest overdue order has waited.
@@ -137,6 +139,7 @@ async fn status(
         booked_twice,
         in_doubt,
         attention,
+        manifests: ManifestStatus::of(&app.runner.ledger).await?,
         webhooks: ReceiverStatus::of(&site),
         accounts: AccountStatus::of_all(&site.accounts, open_by_account),
         oldest_due_seconds,
@@ -186,6 +189,12 @@ async fn metrics(Shared(site): Shared<Site>) -> Result<impl IntoResponse, Proble
         Some(app) if app.runner.ledger.check().await.is_ok() => backlog(app).await.ok(),
         _ => None,
     };
+    if let Some(app) = app.filter(|_| backlog.is_some())
+        && let Ok(manifests) = ManifestStatus::of(&app.runner.ledger).await
+    {
+        let unknown = gauge(manifests.unknown.try_into().unwrap_or(i64::MAX));
+        registry.register("manifests_unknown", "Manifests that need a person", unknown);
+    }
     let states = Family::<_, Gauge>::default();
     let open = backlog.as_ref().map(|(counts, _)| counts.open_by_account.clone());
     for account in AccountStatus::of_all(&site.accounts, open.unwrap_or_default()) {

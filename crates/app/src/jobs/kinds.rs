@@ -5,8 +5,8 @@ use crate::{
     pacing::lane::Lane,
     purchase::job::Purchase,
     shipment::{
-        label::FetchLabel, recheck::Recheck, refund::FollowRefund, track::Poller,
-        void::VoidShipment,
+        label::FetchLabel, manifest::CloseDay, recheck::Recheck, refund::FollowRefund,
+        track::Poller, void::VoidShipment,
     },
     tasks::{task::Kind, work::RunOnce},
 };
@@ -17,6 +17,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::of::<FollowRefund>(),
     Kind::of::<FetchLabel>(),
     Kind::of::<Poller>(),
+    Kind::of::<CloseDay>(),
 ];
 
 /// The lanes that jobs use besides that of purchases.

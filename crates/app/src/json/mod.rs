@@ -105,7 +105,7 @@ impl<'de, T: Deserialize<'de>, const MOST: usize> Visitor<'de> for List<T, MOST>
 }
 
 /// Something that is given either by its name or in full.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub(crate) enum NameOr<T> {
     Name(String),

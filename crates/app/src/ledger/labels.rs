@@ -101,6 +101,7 @@ impl Ledger {
     pub(crate) async fn erase_old_labels(&self) -> Result<bool, LedgerError> {
         let delete = "DELETE FROM labels WHERE (order_id, account, shipment_id, number) IN
             (SELECT order_id, account, shipment_id, number FROM labels WHERE stored_at < $1 LIMIT $2)";
+        self.erase_manifest_files(self.labels_from()).await?;
         self.guard(async {
             let erased = either!(&self.writes, pool => {
                 sqlx::query(delete).bind(self.labels_from()).bind(BATCH as i64).execute(pool).await?.rows_affected()

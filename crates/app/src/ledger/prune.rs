@@ -54,6 +54,7 @@ impl Ledger {
             };
             after = last;
         }
+        self.prune_manifests(time).await?;
         if let Either::Sqlite(pool) = &self.writes
             && !self.guard(empty_log(pool)).await?
         {

@@ -89,6 +89,7 @@ impl Ledger {
                 }
             }
         }
+        self.doubt_manifests().await?;
         self.forget_counts().await;
         self.move_in().await?;
         tracing::warn!(

@@ -119,6 +119,8 @@ row! {
         ship_date: Option<String>,
         draft: Option<String>,
         bought_digest: Option<Vec<u8>>,
+        parent: Option<String>,
+        is_return: bool,
     }
 }
 
@@ -155,6 +157,8 @@ impl From<&Order> for OrderRow {
             details: submission.details.clone(),
             given_fields: submission.given_fields.clone(),
             bought_digest: submission.bought_digest.clone(),
+            parent: submission.parent.clone(),
+            is_return: submission.is_return,
             state: name(phase.state()),
             draft: phase.draft().map(|draft| serde_json::json!(draft).to_string()),
             in_doubt: phase.doubt().is_some(),
@@ -236,6 +240,8 @@ impl OrderRow {
                 details: self.details,
                 given_fields: self.given_fields,
                 bought_digest: self.bought_digest,
+                parent: self.parent,
+                is_return: self.is_return,
             },
             phase,
             reason: self.reason,

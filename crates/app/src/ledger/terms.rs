@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use deunicode::deunicode_char;
-use shiponce_domain::Phone;
+use shiponce_domain::{Date, OrderId, Phone};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
@@ -30,6 +30,10 @@ const TRACKING: char = 't';
 const ORIGIN: char = 'o';
 /// When it got its shipment, in digits that sort as the times do.
 const SHIPPED_AT: char = 's';
+/// The id of its parent, exactly.
+const PARENT: char = 'c';
+/// The account and the ship date of its shipment, unless that is a return.
+const SHIP_DAY: char = 'm';
 /// The whole term of an order whose labels have been printed.
 const PRINTED: char = 'd';
 /// The whole term of an order whose labels wait to be printed.
@@ -82,6 +86,10 @@ impl Search {
         Self(vec![shipped_at(since.unwrap_or(Time::EPOCH))..=shipped_at(Time(last))])
     }
 
+    pub(crate) fn children_of(parent: &OrderId) -> Self {
+        Self::exactly([term(PARENT, parent.as_str())])
+    }
+
     fn exactly(terms: impl IntoIterator<Item = String>) -> Self {
         Self(terms.into_iter().map(|term| term.clone()..=term).collect())
     }
@@ -107,6 +115,8 @@ pub(super) fn lasting(order: &Order) -> BTreeSet<String> {
     ids.map(id)
         .chain(printing.map(String::from))
         .chain(order.shipment().and_then(|own| own.shipped_at).map(shipped_at))
+        .chain(order.submission.parent.as_deref().map(|parent| term(PARENT, parent)))
+        .chain(order.handover().map(|(own, date)| ship_day(&own.name.account, date)))
         .chain([account(&order.route.via.account)])
         .chain(order.tracking().into_iter().flat_map(Tracking::stages).map(tracking))
         .collect()
@@ -115,10 +125,10 @@ pub(super) fn lasting(order: &Order) -> BTreeSet<String> {
 pub(super) fn all(order: &Order) -> BTreeSet<String> {
     let mut terms = lasting(order);
     let details = order.submission.details.as_deref();
-    let Some(Ok(Details { to, from, .. })) = details.map(|it| Details::from_stored(Some(it)))
-    else {
-        return terms;
-    };
+    let Some(Ok(details)) = details.map(|it| Details::from_stored(Some(it))) else { return terms };
+    // A return is found by its customer, as any order is.
+    let Details { to, from, .. } =
+        if details.is_return() { details.outbound().into_owned() } else { details };
     terms.extend(match from {
         Some(NameOr::Name(name)) => Some(term(ORIGIN, &name)),
         Some(NameOr::Object(_)) => None,
@@ -143,6 +153,10 @@ pub(super) fn tracking(stage: Stage) -> String {
 
 pub(super) fn account(name: &AccountName) -> String {
     format!("{ACCOUNT}{name}")
+}
+
+pub(super) fn ship_day(account: &AccountName, date: Date) -> String {
+    format!("{SHIP_DAY}{account}/{date}")
 }
 
 fn usual_origin(account: &AccountName) -> String {

@@ -52,7 +52,7 @@ pub(crate) struct Booking {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Printing {
-    /// It was bought before prints were recorded, or has never been its order's own shipment.
+    /// It was bought before prints were recorded, is a return, or has never been its order's own shipment.
     #[default]
     Unrecorded,
     Waiting,

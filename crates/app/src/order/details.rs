@@ -4,6 +4,8 @@
 //! out when it is absent. Weights and sizes in other units pass through it only on their way in:
 //! they are stored in grams and centimetres.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use shiponce_domain::InvalidInput;
 
@@ -27,10 +29,13 @@ pub(crate) struct Details {
     /// A configured box's name.
     pub(crate) r#box: Option<String>,
     pub(crate) ship_date: Option<String>,
+    /// These two are fixed when the order is submitted. `is_return` is never `false`.
+    pub(crate) parent: Option<String>,
+    pub(crate) is_return: Option<bool>,
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AddressFields {
     pub(crate) name: Option<String>,
     pub(crate) phone: Option<String>,
@@ -112,6 +117,8 @@ impl Details {
             metadata: _,
             r#box,
             ship_date: _,
+            parent: _,
+            is_return: _,
         } = self;
         let fields = [
             ("to", to.is_some()),
@@ -141,6 +148,8 @@ impl Details {
             metadata,
             r#box,
             ship_date,
+            parent: _,
+            is_return: _,
         } = correction.clone();
         // A box and a size stand in for each other.
         let is_measured = parcel.iter().chain(parcels.iter().flatten()).any(ParcelFields::has_size);
@@ -172,7 +181,24 @@ impl Details {
             metadata: metadata.or(self.metadata),
             r#box: r#box.or(self.r#box.filter(|_| !is_measured)),
             ship_date: ship_date.or(self.ship_date),
+            parent: self.parent,
+            is_return: self.is_return,
         }
+    }
+
+    pub(crate) fn is_return(&self) -> bool {
+        self.is_return == Some(true)
+    }
+
+    /// The details of the parcel that went the other way, if these are of a return.
+    pub(crate) fn outbound(&self) -> Cow<'_, Self> {
+        if !self.is_return() {
+            return Cow::Borrowed(self);
+        }
+        let to =
+            if let Some(NameOr::Object(from)) = &self.from { Some(from.clone()) } else { None };
+        let from = self.to.clone().map(NameOr::Object);
+        Cow::Owned(Self { to, from, is_return: None, ..self.clone() })
     }
 }
 

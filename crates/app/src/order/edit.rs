@@ -261,7 +261,10 @@ impl<'a> Edit<'a> {
 
     /// Makes a live shipment the order's own.
     pub(super) fn adopt(&mut self, mut booking: Booking, booked_at: Option<Time>) {
-        (booking.shipped_at, booking.printing) = (Some(self.now), Printing::Waiting);
+        // It is the customer who prints a return label.
+        let printing =
+            if self.submission.is_return { Printing::Unrecorded } else { Printing::Waiting };
+        (booking.shipped_at, booking.printing) = (Some(self.now), printing);
         let reason = if self.is_outdated(&booking) {
             Some(format!("check its label, because {OUTDATED}"))
         } else {

@@ -75,7 +75,7 @@ impl Edit<'_> {
     /// stalled or moved on again.
     pub(crate) fn see_parcel(&mut self, name: &ShipmentName, number: &str, sighting: &Sighting) {
         let now = self.world.clock.at_least(self.world.policy().quiet_period);
-        let before = self.tracking_status();
+        let (before, is_return) = (self.tracking_status(), self.submission.is_return);
         let Order { phase, duplicates, voided, .. } = &mut **self;
         let own = phase.shipped_mut().map(|shipped| &mut shipped.booking);
         let booking = own.into_iter().chain(duplicates).chain(voided).find(|it| it.name == *name);
@@ -87,8 +87,9 @@ impl Edit<'_> {
         };
         let old = parcel.clone();
         parcel.see(sighting, *ships_at, now);
-        // Nobody expects a voided label to move.
-        parcel.is_stalled &= !is_void;
+        // Nobody expects a voided label to move, and a customer may never use a return label.
+        let is_unused_return = is_return && parcel.status == TrackingStatus::PreTransit;
+        parcel.is_stalled &= !is_void && !is_unused_return;
 
         // A reason that was dismissed comes back only when it happens anew.
         let has_moved = parcel.status != old.status;

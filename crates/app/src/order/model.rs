@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use shiponce_domain::{IdempotencyKey, OrderId, Shipment};
+use shiponce_domain::{Date, IdempotencyKey, InvalidInput, OrderId, Shipment};
 
 use super::{
     attention::Reason,
     booking::{Booking, ShipmentName, Void},
-    details::Stored,
+    details::{Details, Stored},
     key::{Frozen, Key, Keys},
     name::JobId,
     phase::{Phase, State},
@@ -58,6 +58,9 @@ pub(crate) struct Submission {
     pub(crate) given_fields: Option<String>,
     /// A hash of the details with which it was bought, if it began as a draft.
     pub(crate) bought_digest: Option<Vec<u8>>,
+    /// These two are in `details` too, and here outlast a prune.
+    pub(crate) parent: Option<String>,
+    pub(crate) is_return: bool,
 }
 
 /// What an order is to be shipped with once its shipment is void. This is stored as JSON.
@@ -85,7 +88,15 @@ impl Submission {
             details: Some(details.json),
             given_fields: Some(details.fields),
             bought_digest: None,
+            parent: None,
+            is_return: false,
         }
+    }
+
+    /// Of a pruned order, only what outlasts a prune.
+    pub(crate) fn read_details(&self) -> Result<Details, InvalidInput> {
+        let (parent, is_return) = (self.parent.clone(), self.is_return.then_some(true));
+        Ok(Details { parent, is_return, ..Details::from_stored(self.details.as_deref())? })
     }
 
     pub(crate) fn is_pruned(&self) -> bool {
@@ -139,6 +150,13 @@ impl Order {
     /// The shipment whose labels may be printed: not one that is pruned, or that may be void.
     pub(crate) fn printable(&self) -> Option<&Booking> {
         self.shipment().filter(|own| !self.submission.is_pruned() && !own.may_be_void())
+    }
+
+    /// The shipment that the shop hands to a carrier, and the day on which it is to. One that was bought
+    /// without a ship date has the day of its purchase, in UTC.
+    pub(crate) fn handover(&self) -> Option<(&Booking, Date)> {
+        let own = self.shipment().filter(|_| !self.submission.is_return)?;
+        Some((own, own.ship_date.or_else(|| Some(own.shipped_at?.date_in_utc()))?))
     }
 
     /// Its shipment, then its duplicates.

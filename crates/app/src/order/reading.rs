@@ -57,6 +57,8 @@ impl Reader {
             metadata: details.metadata.clone().filter(|metadata| metadata.as_str() != "{}"),
             r#box: name(&details.r#box),
             ship_date: details.ship_date()?.map(|date| date.to_string()),
+            parent: details.parent.clone(),
+            is_return: details.is_return,
         })
     }
 

@@ -29,7 +29,7 @@ impl Edit<'_> {
     pub(crate) fn correct(&self, correction: &Details) -> Result<Corrected, Refusal> {
         let (world, directory) = (self.world, &self.world.directory);
         Reader { is_strict: true, ..directory.reader() }.normalise(correction)?;
-        let before = Details::from_stored(self.submission.details.as_deref())?;
+        let before = self.submission.read_details()?;
         let details = directory.reader().normalise(&before.clone().corrected(correction))?;
         let stored = details.to_stored()?;
         if self.submission.is_pruned() {
@@ -97,7 +97,7 @@ impl Edit<'_> {
             }
         };
         // Whatever happens next, the order must not go to the old address.
-        let before = Details::from_stored(self.submission.details.as_deref());
+        let before = self.submission.read_details();
         let reader = self.world.directory.reader();
         let after =
             before.and_then(|it| reader.normalise(&it.corrected(&correction?))?.to_stored());

@@ -3,15 +3,19 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use shiponce_domain::{
-    Date, IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment, ShipmentRequest,
+    Address, Date, IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment, ShipmentRequest,
     ShippingGateway,
 };
 
 use super::{
-    details::Details, key::Via, name::AccountName, reading::Reader, route::Routing,
+    details::{AddressFields, Details},
+    key::Via,
+    name::AccountName,
+    reading::Reader,
+    route::Routing,
     ship_date::ShipDay,
 };
-use crate::{clock::Time, retry::policy::RetryPolicy};
+use crate::{clock::Time, json::NameOr, retry::policy::RetryPolicy};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Rules {
@@ -49,6 +53,9 @@ pub(crate) struct Terms<'a> {
     pub(crate) gateway: &'a dyn ShippingGateway,
 }
 
+/// A configured origin's name, or else an address. `None` is the profile's own origin.
+pub(crate) type Origin = Option<NameOr<AddressFields>>;
+
 /// What an edit needs to know of the configured accounts.
 pub(crate) trait Directory: Send + Sync {
     /// It is the same for all accounts.
@@ -68,6 +75,16 @@ pub(crate) trait Directory: Send + Sync {
 
     /// Each account's host.
     fn hosts(&self) -> Vec<(AccountName, String)>;
+
+    /// Where an order leaves from when it goes through `account`.
+    fn origin(&self, details: &Details, account: &AccountName) -> Result<Origin, InvalidInput>;
+
+    /// The address to give `account` for an origin. There is none for the one that it assumes.
+    fn address_of(
+        &self,
+        origin: &Origin,
+        account: &AccountName,
+    ) -> Result<Option<Address>, InvalidInput>;
 
     /// The ship date of a key that is first sent through `via` at the time `now`.
     fn ship_day(&self, details: &Details, via: &Via, now: Time) -> Result<ShipDay, InvalidInput>;

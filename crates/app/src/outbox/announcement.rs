@@ -109,6 +109,10 @@ pub(crate) struct Standing {
     pub(crate) in_doubt: bool,
     /// Why it stopped, or why the carrier refused an order that is still waiting.
     pub(crate) reason: Option<String>,
+    /// The order that it splits, replaces or takes back.
+    pub(crate) parent: Option<String>,
+    /// Whether it is for a return label, which a customer uses to send a parcel to the shop.
+    pub(crate) is_return: bool,
     /// The account that it is going through, or that booked it.
     pub(crate) account: String,
     /// The carrier's code for the service, or null for the profile's own.
@@ -210,6 +214,8 @@ impl Standing {
             state: order.state(),
             in_doubt: order.phase.doubt().is_some(),
             reason: order.full_reason(),
+            parent: order.submission.parent.clone(),
+            is_return: order.submission.is_return,
             account: order.route.via.account.to_string(),
             service: order.route.via.service.clone(),
             ship_date: shipment

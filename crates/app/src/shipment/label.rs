@@ -1,9 +1,10 @@
 //! Fetches a label that the carrier gave as a link. Its failure never changes the order's state.
 
 use serde::{Deserialize, Serialize};
-use shiponce_domain::{LabelFile, OrderId};
+use shiponce_domain::{LabelFile, OrderId, ShippingError};
 
 use crate::{
+    account::Account,
     ledger::Scene,
     order::{
         Order,
@@ -70,18 +71,7 @@ impl Task for FetchLabel {
             Ok(None) => return Answer::Given(None),
             Err(_) => return Answer::NotSent("the database did not give the label's link"),
         };
-        let fetch = async |link: &str| {
-            job.account.measure("label", job.account.gateway().fetch_label(link)).await
-        };
-        let mut fetched = fetch(&link).await;
-        for _ in 0..MOST_REDIRECTS {
-            let Some(link) = fetched.as_ref().err().and_then(|error| error.failure().moved_to())
-            else {
-                break;
-            };
-            fetched = fetch(link).await;
-        }
-        fetched.map(Some).into()
+        download(&job.account, &link).await.map(Some).into()
     }
 
     fn apply(scene: &mut Scene<'_, '_>, call: &Called<Self::Request, Self::Response>) {
@@ -113,6 +103,20 @@ impl Task for FetchLabel {
     fn give_up(&self, scene: &mut Scene<'_, '_>, cause: &str) {
         self.abandon(scene, format!("{cause}; time ran out, so get it from the carrier"));
     }
+}
+
+/// Downloads what a carrier's link leads to.
+pub(super) async fn download(account: &Account, link: &str) -> Result<LabelFile, ShippingError> {
+    let fetch =
+        async |link: &str| account.measure("label", account.gateway().fetch_label(link)).await;
+    let mut fetched = fetch(link).await;
+    for _ in 0..MOST_REDIRECTS {
+        let Some(link) = fetched.as_ref().err().and_then(|error| error.failure().moved_to()) else {
+            break;
+        };
+        fetched = fetch(link).await;
+    }
+    fetched
 }
 
 impl FetchLabel {

@@ -61,7 +61,8 @@ impl Task for FollowRefund {
             end(order, &self.shipment, RefundState::Unknown);
             return None;
         }
-        Some((self.shipment.clone(), booking.void_request(void.receipt.as_deref())?))
+        let request = booking.void_request(void.receipt.as_deref())?;
+        Some((self.shipment.clone(), request.with_return(order.submission.is_return)))
     }
 
     async fn call(_: &Runner, job: &Job, (_, request): &Self::Request) -> Answer<Voiding> {

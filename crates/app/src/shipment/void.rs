@@ -95,7 +95,9 @@ impl Task for VoidShipment {
         self.unanswered += 1;
         let number = booking.key.unwrap_or(order.keys.current);
         Some(Request {
-            void: booking.void_request(self.receipt.as_deref())?,
+            void: booking
+                .void_request(self.receipt.as_deref())?
+                .with_return(order.submission.is_return),
             shipment: self.shipment.clone(),
             key: Key {
                 number,

@@ -36,7 +36,7 @@ async fn each_route_takes_its_role_and_those_after_it() {
                 ("get", _) | ("post", "labels" | "slips" | "pick-list") => "read",
                 ("post", "shipping-rates") => "quote",
                 ("post", "shipments" | "import-preview" | "cancel" | "void") => "ship",
-                ("patch", _) | ("post", "buy" | "estimate") => "ship",
+                ("patch", _) | ("post", "buy" | "estimate" | "manifests") => "ship",
                 ("post", "retry" | "resolve" | "replace" | "dismiss") => "operate",
                 ("post", "prune") => "admin",
                 _ => panic!("give {method} {path} a role here"),

@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(next_help_heading = "Service")]
-pub(super) struct ApiSettings {
+pub(in crate::cli) struct ApiSettings {
     /// Where the service is [default: http://127.0.0.1:8080]
     #[arg(long, global = true, env = "SHIPONCE_URL", hide_env_values = true)]
     url: Option<Typed>,
@@ -37,7 +37,7 @@ pub(super) struct ApiSettings {
 }
 
 #[derive(Clone)]
-pub(super) struct Api {
+pub(in crate::cli) struct Api {
     client: Client,
     base: Url,
     token: String,
@@ -45,30 +45,30 @@ pub(super) struct Api {
 }
 
 /// A successful answer, both as it came and parsed.
-pub(super) struct Reply<T> {
-    pub(super) status: u16,
-    pub(super) json: String,
-    pub(super) value: T,
+pub(in crate::cli) struct Reply<T> {
+    pub(in crate::cli) status: u16,
+    pub(in crate::cli) json: String,
+    pub(in crate::cli) value: T,
 }
 
 /// The service answered, and said no.
 #[derive(Debug, thiserror::Error)]
 #[error("{} (HTTP {status})", plain(&problem.detail))]
-pub(super) struct Refused {
-    pub(super) status: u16,
-    pub(super) json: String,
-    pub(super) problem: Problem,
+pub(in crate::cli) struct Refused {
+    pub(in crate::cli) status: u16,
+    pub(in crate::cli) json: String,
+    pub(in crate::cli) problem: Problem,
 }
 
 impl Refused {
     /// Whether another order might fare better.
-    pub(super) fn is_about_the_order(&self) -> bool {
+    pub(in crate::cli) fn is_about_the_order(&self) -> bool {
         matches!(self.status, 404 | 409 | 413 | 422)
     }
 }
 
 impl Api {
-    pub(super) fn new(settings: &ApiSettings) -> anyhow::Result<Self> {
+    pub(in crate::cli) fn new(settings: &ApiSettings) -> anyhow::Result<Self> {
         let base = parse_url(text(&settings.url).unwrap_or("http://127.0.0.1:8080"))
             .map_err(|cause| bad("URL", cause))?;
         let token = read("API_TOKEN", &settings.api_token, api_token)?
@@ -76,7 +76,7 @@ impl Api {
         Ok(Self { client: client_for(&base)?, base, token: token.into(), wait: None })
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(
+    pub(in crate::cli) async fn get<T: DeserializeOwned>(
         &self,
         path: &[&str],
         query: &[(&str, &str)],
@@ -84,7 +84,7 @@ impl Api {
         self.call(Method::GET, path, query, Vec::new()).await
     }
 
-    pub(super) async fn post<T: DeserializeOwned>(
+    pub(in crate::cli) async fn post<T: DeserializeOwned>(
         &self,
         path: &[&str],
         body: impl Into<Vec<u8>>,
@@ -92,7 +92,7 @@ impl Api {
         self.call(Method::POST, path, &[], body.into()).await
     }
 
-    pub(super) async fn call<T: DeserializeOwned>(
+    pub(in crate::cli) async fn call<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &[&str],
@@ -103,12 +103,12 @@ impl Api {
     }
 
     /// The same API, whose purchases are answered once their labels are stored, or after `seconds`.
-    pub(super) fn waiting(&self, seconds: Option<u8>) -> Self {
+    pub(in crate::cli) fn waiting(&self, seconds: Option<u8>) -> Self {
         Self { wait: seconds, ..self.clone() }
     }
 
     /// A file, got with a GET, or with a POST of `body`.
-    pub(super) async fn download(
+    pub(in crate::cli) async fn download(
         &self,
         path: &[&str],
         body: Option<String>,
@@ -119,7 +119,11 @@ impl Api {
     }
 
     /// Copies an answer to standard output as it arrives.
-    pub(super) async fn print(&self, path: &[&str], query: &[(&str, &str)]) -> anyhow::Result<()> {
+    pub(in crate::cli) async fn print(
+        &self,
+        path: &[&str],
+        query: &[(&str, &str)],
+    ) -> anyhow::Result<()> {
         let mut response = self.send(Method::GET, path, query, Vec::new()).await?;
         let bar = indicatif::ProgressBar::no_length()
             .with_style(indicatif::ProgressStyle::with_template("{spinner} {bytes}")?)

@@ -40,6 +40,9 @@ pub(super) struct Filters {
     /// Only orders that leave from this origin
     #[arg(long, value_name = "NAME", value_parser = filled)]
     origin: Option<String>,
+    /// Only the children and returns of this order
+    #[arg(long, value_name = "ORDER_ID", value_parser = filled)]
+    children_of: Option<String>,
     /// Only orders that got their shipment at this time or later
     #[arg(long, value_name = "TIME", value_parser = filled)]
     shipped_since: Option<String>,
@@ -64,6 +67,7 @@ impl Filters {
             ("updated_since", self.updated_since.as_deref()),
             ("printed", self.printed.map(|is_so| if is_so { "true" } else { "false" })),
             ("from", self.origin.as_deref()),
+            ("parent", self.children_of.as_deref()),
             ("shipped_since", self.shipped_since.as_deref()),
             ("shipped_until", self.shipped_until.as_deref()),
         ];

@@ -91,7 +91,7 @@ impl Papers {
     }
 }
 
-fn write(output: Option<PathBuf>, file: &[u8]) -> anyhow::Result<()> {
+pub(in crate::cli) fn write(output: Option<PathBuf>, file: &[u8]) -> anyhow::Result<()> {
     match output {
         Some(path) => {
             std::fs::write(&path, file).with_context(|| format!("cannot write {}", path.display()))

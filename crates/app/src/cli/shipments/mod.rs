@@ -1,14 +1,15 @@
 //! `shiponce shipments`, which works through the HTTP API and never opens the database.
 
-mod api;
+pub(super) mod api;
 mod bulk;
 mod buy;
 mod details;
 mod file;
 mod filters;
-mod label;
+pub(super) mod label;
 mod progress;
-mod render;
+pub(super) mod render;
+mod returns;
 mod run;
 mod spending;
 mod track;
@@ -62,6 +63,28 @@ enum Action {
         /// Store it as a draft, and buy nothing
         #[arg(long)]
         draft: bool,
+        /// The order that it splits or replaces, whose addresses it takes
+        #[arg(long, value_name = "ORDER_ID", conflicts_with = "file")]
+        parent: Option<OrderId>,
+        #[command(flatten)]
+        wait: Wait,
+        #[command(flatten)]
+        details: DetailFlags,
+    },
+    /// Buy a label with which an order's customer sends it back. Asking again is harmless
+    #[command(
+        after_help = "It takes the order's account, parcels and items, unless flags give others.
+Flags for an address say where the parcel goes back to.
+
+Example:
+  shiponce shipments return A-1001 --wait 10
+  shiponce shipments label A-1001-return -o return.pdf"
+    )]
+    Return {
+        order_id: OrderId,
+        /// The return's own order id [default: ORDER_ID-return]
+        #[arg(long = "as", value_name = "ID")]
+        own_id: Option<OrderId>,
         #[command(flatten)]
         wait: Wait,
         #[command(flatten)]

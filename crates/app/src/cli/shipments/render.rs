@@ -59,6 +59,7 @@ pub(super) fn one(shipment: &ShipmentView) -> String {
         ("Version", Some(standing.version.to_string())),
         ("Reason", standing.reason.clone()),
         ("Problem", shipment.problem.as_ref().map(|problem| problem.detail.clone())),
+        (if standing.is_return { "Return of" } else { "Parent" }, standing.parent.clone()),
         ("Method", shipment.method.clone()),
         ("Via", join([Some(standing.account.clone()), standing.service.clone()], "/")),
         ("Shipment", standing.shipment_id.clone()),
@@ -108,7 +109,8 @@ fn state(shipment: &ShipmentView) -> String {
     let doubt = (standing.in_doubt && standing.state.is_open()).then(|| "in doubt".to_owned());
     let reasons = standing.attention.iter().map(|reason| reason.to_string().replace('_', " "));
     let reasons = reasons.filter(|reason| *reason != state && Some(reason) != doubt.as_ref());
-    let notes = join([doubt.clone()].into_iter().chain(reasons.map(Some)), ", ");
+    let kind = standing.is_return.then(|| "return".to_owned());
+    let notes = join([kind, doubt.clone()].into_iter().chain(reasons.map(Some)), ", ");
     join([Some(state.clone()), notes.map(|notes| format!("({notes})"))], " ").unwrap_or_default()
 }
 
@@ -124,7 +126,7 @@ fn join(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> Opt
 }
 
 /// Columns are aligned by their width on a terminal, where Japanese takes two cells a character.
-pub(super) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+pub(in crate::cli) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING).add_rows(rows.into_iter().map(|row| row.map(|cell| plain(&cell))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));

@@ -13,7 +13,7 @@ use super::{
     bulk::{Bulk, Selection},
     buy,
     details::DetailFlags,
-    file, render, track,
+    file, render, returns, track,
 };
 use crate::{
     cli::{plain, print},
@@ -39,11 +39,16 @@ impl Action {
                     (false, true) => return file::preview(api, bytes, draft, as_json).await,
                 }
             }
-            Self::Submit { order_id, details, draft, wait, .. } => {
+            Self::Submit { order_id, details, draft, parent, wait, .. } => {
                 let mut body = details.over(&Value::Null)?;
                 body.insert("order_id".into(), order_id.as_ref().map(OrderId::as_str).into());
                 body.insert("draft".into(), draft.into());
+                body.extend(parent.map(|id| ("parent".into(), id.as_str().into())));
                 api.waiting(wait.wait).post(&["shipments"], serde_json::to_vec(&body)?).await
+            }
+            Self::Return { order_id, own_id, wait, details } => {
+                let body = returns::body(api, &order_id, own_id, &details).await?;
+                api.waiting(wait.wait).post(&["shipments"], body.to_string()).await
             }
             Self::Edit { order_id, seen, details } => {
                 let body = patch(api, &order_id, &details, &seen).await?.to_string();
