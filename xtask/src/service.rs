@@ -236,8 +236,12 @@ impl Api {
     }
 
     pub async fn submit_as(&self, id: &str) -> Result<()> {
+        self.submit_body(&order(id)).await
+    }
+
+    pub async fn submit_body(&self, body: &Value) -> Result<()> {
         let request = self.client.post(format!("{}/api/shipments", self.url));
-        send(request.body(order(id).to_string())).await.map(drop)
+        send(request.body(body.to_string())).await.map(drop)
     }
 
     /// Buys a draft, and waits for its labels.

@@ -1,6 +1,6 @@
 // The HTTP API. The token lives in this tab's session storage, and is sent only as a header.
 
-/** @import { Estimate, Journey, Overview, Page, Preview, Purchases, ServiceDeliveries, Shipment, Spending, Status } from "./types.js" */
+/** @import { AccountDay, Estimate, Journey, Manifest, Overview, Page, Preview, Purchases, ServiceDeliveries, Shipment, Spending, Status } from "./types.js" */
 
 const TOKEN = "shiponce-token";
 /** How long the service may take to begin its answer, in milliseconds. */
@@ -97,11 +97,26 @@ export const preview = (sheet, asDrafts) => json(`import-preview?draft=${asDraft
 /** @param {string} orderId @param {number} number @returns {Promise<File>} */
 export const label = (orderId, number) => file(`${pathOf(orderId)}/labels/${number}`);
 
-/** @param {string[]} orderIds @param {"labels" | "forms"} only @param {boolean} markPrinted @returns {Promise<File>} */
-export const labels = (orderIds, only, markPrinted) => file("labels", { order_ids: orderIds, only, mark_printed: markPrinted });
+/** @param {string[]} orderIds @param {"labels" | "forms" | "all"} only @param {boolean} markPrinted @returns {Promise<File>} */
+export const labels = (orderIds, only, markPrinted) => file("labels", { order_ids: orderIds, only: only === "all" ? null : only, mark_printed: markPrinted });
 
 /** @param {"slips" | "pick-list"} kind @param {string[]} orderIds @returns {Promise<File>} */
 export const papers = (kind, orderIds) => file(kind, { order_ids: orderIds });
+
+/** @returns {Promise<{ accounts: AccountDay[] }>} */
+export const endOfDay = () => json("end-of-day");
+
+/** @param {Record<string, string>} query @returns {Promise<{ manifests: Manifest[] }>} */
+export const manifests = (query) => json(`manifests?${new URLSearchParams(query)}`);
+
+/** @param {string} account @param {Manifest["from"]} from @returns {Promise<Manifest>} */
+export const closeDay = (account, from) => json("manifests", { account, from });
+
+/** @param {string} id @returns {Promise<File>} */
+export const manifestFile = (id) => file(`manifests/${id}/file`);
+
+/** @param {string} id @param {boolean} made @returns {Promise<Manifest>} */
+export const resolveManifest = (id, made) => json(`manifests/${id}/resolve`, { made });
 
 /** @param {string} orderId @returns {string} */
 const pathOf = (orderId) => `shipments/${encodeURIComponent(orderId)}`;

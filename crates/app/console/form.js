@@ -37,7 +37,7 @@ export function orderForm(current) {
 const emptied = (fields) => Object.fromEntries(Object.keys(fields ?? {}).map((name) => [name, null]));
 
 /** Marks the field that a refusal names, and passes the refusal on. @param {HTMLElement} form @param {unknown} error @returns {never} */
-function blame(form, error) {
+export function blame(form, error) {
   const problem = Problem.from(error);
   const path = problem.field?.replace(/^parcel\./, "parcels[0].");
   const inputs = [...(form.closest("form") ?? form).querySelectorAll("input")];

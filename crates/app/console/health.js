@@ -8,7 +8,7 @@ import { clock, counted, sentence } from "./words.js";
 const BAR = { step: 7, width: 5, tallest: 32 };
 
 /** @param {Status & Overview} service @param {boolean} isOld @returns {HTMLElement[]} */
-export function health({ accounts, days, quote_breaker_open, webhooks }, isOld) {
+export function health({ accounts, days, quote_breaker_open, webhooks, manifests }, isOld) {
   const cards = accounts.map((account) => {
     const day = days[account.name];
     const [tone, text] = verdict(account, day);
@@ -17,6 +17,7 @@ export function health({ accounts, days, quote_breaker_open, webhooks }, isOld) 
   });
   if (quote_breaker_open) cards.push(card("bad", "Checkout", "Quotes from a carrier keep failing, so they are paused."));
   if (webhooks?.state === "failing") cards.push(card("bad", "Webhooks", `The shop is not hearing the news. ${sentence(webhooks.reason)}`));
+  if (manifests.unknown) cards.push(card("doubt", "End of day", `The carrier may or may not have made ${counted(manifests.unknown, "manifest")}. Open “End of day”.`));
   return cards;
 }
 

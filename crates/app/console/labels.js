@@ -112,14 +112,14 @@ async function joinSound(pile, notes) {
 }
 
 /** @param {Dialog} dialog @param {() => Promise<void>} work @returns {void} */
-function load(dialog, work) {
+export function load(dialog, work) {
   const progress = element("progress", { "aria-label": "Fetching" });
   dialog.show([progress]);
   dialog.attempt(() => work().finally(() => progress.remove()));
 }
 
 /** @param {Dialog} dialog @param {File} file @returns {Child} */
-function sheet(dialog, file) {
+export function sheet(dialog, file) {
   const src = URL.createObjectURL(file);
   dialog.afterClose(() => URL.revokeObjectURL(src));
   if (file.type.startsWith("image/")) return element("img", { class: "sheet", src, alt: "The label" });

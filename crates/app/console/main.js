@@ -2,6 +2,7 @@
 
 import * as api from "./api.js";
 import { drawBar } from "./bar.js";
+import { endOfDay } from "./day.js";
 import * as desk from "./desk.js";
 import { closeDialogs, leaveDialogs } from "./dialog.js";
 import { byId, control, draw, element, put, refocus } from "./dom.js";
@@ -146,6 +147,7 @@ byId("sign-in").addEventListener("submit", (event) => {
 });
 byId("sign-out").addEventListener("click", () => signOut(""));
 byId("new-order").addEventListener("click", newOrder);
+byId("end-of-day").addEventListener("click", endOfDay);
 byId("import").addEventListener("click", importOrders);
 byId("export").addEventListener("click", () => exportOrders(here()));
 byId("open-desk").addEventListener("click", () => (location.hash = `state=${DESK}`));

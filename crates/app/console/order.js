@@ -11,6 +11,7 @@ import { DISCARD, badge, explanations } from "./explain.js";
 import { deliberateButton } from "./keys.js";
 import { hasLabels, showLabel, showLabels, showPapers } from "./labels.js";
 import { link } from "./place.js";
+import { canReturn, startReturn } from "./returns.js";
 import { cannotVoid, journeys, may, order, refresh, service } from "./session.js";
 import { journeySection } from "./tracking.js";
 import { address, clock, cost, counted, join, sentence, time } from "./words.js";
@@ -22,7 +23,7 @@ import { address, clock, cost, counted, join, sentence, time } from "./words.js"
 /** @param {Place} place @returns {void} */
 export function drawOrder(place) {
   const { value: shipment, problem } = order;
-  const offered = shipment && [service.value?.token, actionsFor([shipment]).map(({ name }) => name), isQuiet(shipment)];
+  const offered = shipment && [service.value?.token, actionsFor([shipment]).map(({ name }) => name), isQuiet(shipment), canReturn(shipment)];
   draw("order", [place, shipment, problem?.message, offered, journeys.value], () => place.order ? [
     element("div", { class: "head" },
       element("h1", {}, place.order), shipment && badge(shipment),
@@ -70,6 +71,7 @@ function buttons(shipment) {
     state === "draft" && ["Packing slip", () => showPapers("slips", [shipment.order_id])],
     may("operate") && ["rejected", "failed", "cancelled"].includes(state) && ["Correct and retry", () => correct(shipment)],
     may("operate") && VOID.fits(shipment) && !duplicates.length && !shipment.replacement && (shipment.tracking?.status ?? "pre_transit") === "pre_transit" && ["Void and ship again", () => reship(shipment)],
+    canReturn(shipment) && ["Return", () => startReturn(shipment)],
   ];
   for (const action of actionsFor([shipment])) offers.push([action.name, () => confirm(new Dialog(action.name), action, [shipment])]);
   return offers.flatMap((offer) => (offer ? [button(`${offer[0]}…`, offer[1], {
@@ -80,9 +82,10 @@ function buttons(shipment) {
 
 /** @param {Shipment} shipment @returns {HTMLElement} */
 function facts(shipment) {
-  const { to, from, parcel, label_url } = shipment;
+  const { to, from, parcel, parent, label_url } = shipment;
   /** @type {[string, Child][]} */
   const rows = [
+    [shipment.is_return ? "Return of" : "Follows", parent ? element("a", { id: "parent", href: link({ order: parent }) }, parent) : shipment.is_return && "No order here"],
     ["Tracking", shipment.tracking_number],
     ["Shipment", shipment.shipment_id],
     ["Cost", cost(shipment)],

@@ -25,6 +25,8 @@
  * @typedef {object} Shipment
  * @property {string} order_id
  * @property {number} version
+ * @property {string | null} parent
+ * @property {boolean} is_return
  * @property {State} state
  * @property {boolean} in_doubt
  * @property {string | null} reason
@@ -68,9 +70,9 @@
 
 /**
  * @typedef {{ shipments: Shipment[], damaged?: string[], next: string | null }} Page
- * @typedef {{ name: string, state: string, mode: "test" | "live" | null, host: string | null, reason: string | null, open_orders: number, can_void: boolean }} Account
+ * @typedef {{ name: string, state: string, mode: "test" | "live" | null, host: string | null, reason: string | null, open_orders: number, can_void: boolean, can_return: boolean }} Account
  * @typedef {{ orders: Record<State, number>, booked_twice: number, in_doubt: number, quote_breaker_open: boolean,
- *   webhooks: { state: string, reason: string | null } | null, accounts: Account[], token: { name: string, role: Role } }} Status
+ *   webhooks: { state: string, reason: string | null } | null, manifests: { unknown: number }, accounts: Account[], token: { name: string, role: Role } }} Status
  * @typedef {{ since: string, purchases: number[], failures: number[], last_purchase_at: string | null,
  *   last_failure_at: string | null }} Day
  * @typedef {{ now: string, needs_person: number, days: Record<string, Day | undefined>,
@@ -97,6 +99,14 @@
  *   services: (Total & { account: string, service: string | null, title: string | null })[], refunds_owed: Total }} Spending
  * @typedef {{ order_id: string, account: string, shipment_id: string, cost: Money | null, day: string }} Purchase
  * @typedef {{ purchases: Purchase[], next: string | null }} Purchases
+ */
+
+/**
+ * @typedef {{ account: string, note: string | null, closes: { from: Fields | string | null, order_ids: string[] }[],
+ *   held_back: { order_id: string, reason: string }[], missed: string[], later: number }} AccountDay
+ * @typedef {{ id: string, state: "pending" | "done" | "refused" | "unknown", account: string, from: Fields | string | null,
+ *   order_ids: string[], left_out: string[], forms: { problem: string | null }[], reason: string | null,
+ *   carrier_message: string | null, created_at: string }} Manifest
  */
 
 export {};

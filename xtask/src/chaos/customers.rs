@@ -13,6 +13,7 @@ use tokio::time::sleep;
 use super::{
     Plot, Storm,
     carriers::{Carrier, NEW_STREET},
+    day::submission,
 };
 use crate::service::{Api, Shipment, order, order_id};
 
@@ -27,7 +28,7 @@ const LONGEST_BACKLOG: f64 = 3000.0;
 pub struct Apis(pub RefCell<Vec<Api>>);
 
 impl Apis {
-    fn at(&self, turn: usize) -> Api {
+    pub fn at(&self, turn: usize) -> Api {
         let all = self.0.borrow();
         all[turn % all.len()].clone()
     }
@@ -46,9 +47,9 @@ impl Apis {
     }
 
     /// Does as a shop should: repeats the submission, to any process, until one accepts it.
-    pub async fn submit(&self, number: usize) -> Result<()> {
-        let (start, mut turn) = (Instant::now(), number);
-        while let Err(error) = self.at(turn).submit(number).await {
+    pub async fn submit(&self, storm: Storm, number: usize) -> Result<()> {
+        let (start, mut turn, body) = (Instant::now(), number, submission(storm, number));
+        while let Err(error) = self.at(turn).submit_body(&body).await {
             ensure!(start.elapsed() < PATIENCE, "no process accepts an order: {error}");
             sleep(Duration::from_millis(50)).await;
             turn += 1;

@@ -3,6 +3,7 @@
 mod audit;
 mod carriers;
 mod customers;
+mod day;
 mod plan;
 mod spending;
 mod storm;

@@ -27,7 +27,7 @@ pub enum Plot {
     Plain,
     /// Two accounts, of which the first goes down for a while
     Failover,
-    /// Also cancels, voids, replacements, retries, and bookings that show later than the quiet period
+    /// Also cancels, voids, replacements, retries, returns, manifests, and bookings that show later than the quiet period
     Voids,
 }
 

@@ -15,6 +15,7 @@ use super::{
     Plot, Storm, Verdict,
     carriers::Carrier,
     customers::{Apis, PATIENCE, Wish},
+    day::{Tally, keep_closing},
     plan::{Blow, FREEZE},
     spending,
 };
@@ -63,7 +64,7 @@ impl Storm {
                 );
                 let submit =
                     stream::iter(wave).map(Ok).try_for_each_concurrent(16, async |number| {
-                        apis.submit(number).await?;
+                        apis.submit(self, number).await?;
                         accepted.update(|count| count + 1);
                         anyhow::Ok(tell.send(number)?)
                     });
@@ -106,7 +107,10 @@ impl Storm {
                 Some(wish) => wish.pursue(number, &apis, &carriers).await,
                 None => Ok(()),
             });
-        tokio::try_join!(waves, customers)?;
+        tokio::select! {
+            ended = async { tokio::try_join!(waves, customers) } => ended.map(drop)?,
+            ended = keep_closing(self, &apis) => ended?,
+        }
 
         let verdict = self.judge(&processes[0].api, &carriers).await?;
         try_join_all(processes.into_iter().map(|process| process.stop())).await?;
@@ -122,7 +126,10 @@ impl Storm {
             // A re-check may also find a label between reading the orders and reading the totals.
             let misspent = spending::differences(self, api, &shipments, carriers).await?;
             let adds_up = misspent.is_empty();
-            let verdict = Verdict::new(self, &shipments, carriers).with_misreported(misspent);
+            let mut verdict = Verdict::new(self, &shipments, carriers).with_misreported(misspent);
+            if self.plot == Plot::Voids {
+                verdict = verdict.with_day(Tally::take(self, api, &shipments, carriers).await?);
+            }
             if (self.plot != Plot::Voids && adds_up) || verdict.is_final() || Instant::now() > end {
                 return Ok(verdict);
             }

@@ -10,6 +10,7 @@ use super::{
     audit::{Booked, untruth},
     carriers::Carrier,
     customers::Wish,
+    day::Tally,
 };
 use crate::service::{Shipment, order_id};
 
@@ -43,6 +44,8 @@ struct Counts {
     shipped_again: usize,
     replaced: usize,
     lost_voids: usize,
+    returns: usize,
+    manifests: usize,
 }
 
 impl Verdict {
@@ -95,6 +98,12 @@ impl Verdict {
     /// Adds untruths that are not about one order.
     pub fn with_misreported(mut self, untruths: Vec<String>) -> Self {
         self.counts.misreported.extend(untruths);
+        self
+    }
+
+    pub fn with_day(mut self, Tally { returns, manifests, misreported }: Tally) -> Self {
+        (self.counts.returns, self.counts.manifests) = (returns, manifests);
+        self.counts.misreported.extend(misreported);
         self
     }
 
@@ -157,6 +166,8 @@ impl Verdict {
                 (self.counts.replaced, "shipments replaced"),
                 (self.counts.duplicates_voided, "duplicates voided without a person"),
                 (self.counts.lost_voids, "answers to voids lost"),
+                (self.counts.returns, "returns bought"),
+                (self.counts.manifests, "manifests made"),
             ],
         }
     }

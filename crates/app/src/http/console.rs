@@ -41,10 +41,10 @@ macro_rules! files {
 pub(crate) fn router() -> Router {
     let styles = files!(".css": "base" "desk" "dialog" "page" "spending" "tracking");
     let scripts = files!(".js":
-        "actions" "api" "bar" "batch" "bench" "buying" "confirm" "conflict" "desk" "dialog"
+        "actions" "api" "bar" "batch" "bench" "buying" "confirm" "conflict" "day" "desk" "dialog"
         "dom" "entry" "explain" "feed" "fields" "files" "find" "form" "health" "keys" "labels"
-        "list" "main" "numbers" "order" "orders" "parcels" "place" "plots" "print" "scale" "selection"
-        "session" "spending" "tracking" "words"
+        "list" "main" "numbers" "order" "orders" "parcels" "place" "plots" "print" "returns" "scale"
+        "selection" "session" "spending" "tracking" "words"
     );
     let page = file("text/html; charset=utf-8", include_str!("../../console/index.html"));
     let mut router = Router::new()

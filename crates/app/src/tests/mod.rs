@@ -20,6 +20,7 @@ mod invariants;
 mod labels;
 mod ledger;
 mod listing;
+mod manifests;
 mod operators;
 mod order_fields;
 mod outages;
@@ -32,6 +33,7 @@ mod rebuy;
 mod reconcile;
 mod refusals;
 mod replace;
+mod returns;
 mod routes;
 mod search;
 mod ship_dates;
@@ -104,6 +106,7 @@ fn voiding(database: &Database) -> String {
         database,
         &(call("void", "DELETE")
             + &call("check_void", "GET")
+            + "returns.ship.body = { is_return = true, from = '{from}' }\n"
             + "lookup.query.key = '{idempotency_key}'\n"
             + "lookup.answer.tracking_number = '/tracking_number'"),
     )
@@ -122,6 +125,14 @@ fn two_accounts(database: &Database, profile_flag: &str, lines: &str) -> String 
     let path = folder.join(format!("{:x}.toml", fastrand::u64(..)));
     std::fs::write(&path, account("main") + &account("backup") + lines).unwrap();
     format!("--config {}", path.display())
+}
+
+/// Has a sandbox answer whatever the shop's carrier has no later rule for.
+fn stand_behind(shop: &Shop, carrier: &shiponce_testkit::sandbox::Sandbox) {
+    let answering = carrier.clone();
+    shop.carrier
+        .on(shiponce_testkit::any("*"))
+        .reply_with(move |request| answering.reply_to(request));
 }
 
 /// A method that prefers `main` to `backup`.

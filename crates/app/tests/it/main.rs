@@ -8,6 +8,7 @@ mod console;
 mod copies;
 mod crashes;
 mod crowds;
+mod day;
 mod decision;
 mod desk;
 mod explore;

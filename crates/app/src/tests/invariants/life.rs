@@ -56,8 +56,17 @@ pub struct Life<'a> {
 }
 
 impl<'a> Life<'a> {
-    pub async fn begin(shop: &'a Shop, carrier: &'a Mutex<Carrier>, id: String) -> Self {
-        shop.submit(&id).await;
+    pub async fn begin(
+        shop: &'a Shop,
+        carrier: &'a Mutex<Carrier>,
+        id: String,
+        is_return: bool,
+    ) -> Self {
+        let place = is_return.then(
+            || json!({ "name": "A", "postal_code": "100-0001", "city": "Chiyoda", "line1": "1-1" }),
+        );
+        let order = json!({ "order_id": id, "is_return": is_return, "from": place, "to": place });
+        assert_eq!(shop.post("/api/shipments", order).await.0, 202);
         let (jobs, workers, lost_jobs, findings, wanted_street, replacements) = Default::default();
         Self { id, shop, carrier, jobs, workers, lost_jobs, findings, wanted_street, replacements }
     }

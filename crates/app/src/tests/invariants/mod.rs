@@ -2,6 +2,7 @@
 //! books of two carriers together.
 
 mod carrier;
+mod day;
 mod life;
 
 use std::collections::BTreeSet;
@@ -108,6 +109,7 @@ async fn live(database: Database, policy: &str, lives: usize) -> usize {
             if n % 3 == 2 { &guarded } else { &plain },
             &carrier,
             format!("{policy}-{n}"),
+            n % 4 == 1,
         )
         .await;
         for (step, event) in events.iter().enumerate() {
