@@ -32,6 +32,8 @@ pub fn page() -> Result<Page> {
             "Customs",
             "Voids",
             "Tracking",
+            "Returns",
+            "Manifests",
             "[In doubt](../how-it-works/doubt.md)",
         ],
         carriers.iter().map(Carrier::abilities),
@@ -86,7 +88,7 @@ impl Carrier {
         Ok(Self { name, title: (*title).into(), notes: notes.join("\n"), gateway })
     }
 
-    fn abilities(&self) -> [String; 6] {
+    fn abilities(&self) -> [String; 8] {
         let yes = |is_so| if is_so { "Yes" } else { "No" }.to_owned();
         let has = |capability| yes(self.gateway.capabilities().has(capability));
         [
@@ -95,6 +97,8 @@ impl Carrier {
             has(Capability::Items),
             has(Capability::Void),
             yes(self.gateway.tracking_limits().is_ok()),
+            has(Capability::Returns),
+            yes(self.gateway.manifest_limits().is_ok()),
             code(self.gateway.profile().on_doubt()),
         ]
     }

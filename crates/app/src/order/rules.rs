@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use shiponce_domain::{
-    Address, Date, IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment, ShipmentRequest,
-    ShippingGateway,
+    Address, Date, IdempotencyKey, InvalidInput, Mark, Mode, OnDoubt, PreparedShipment,
+    ShipmentRequest, ShippingGateway,
 };
 
 use super::{

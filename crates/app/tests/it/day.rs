@@ -4,6 +4,7 @@ use shiponce_testkit::{any, sandbox::Sandbox};
 
 use super::{
     browser::{Browser, NO_DIALOG},
+    process::API_TOKEN,
     *,
 };
 
@@ -24,7 +25,7 @@ async fn shipped(browser: &Browser, database: &Database, url: &str) -> Service {
         assert_eq!(service.post("/api/shipments", order).await.0, 202);
         service.reaches(id, "shipped").await;
     }
-    browser.sign_in(&service.url, "token").await;
+    browser.sign_in(&service.url, API_TOKEN).await;
     service
 }
 

@@ -17,6 +17,12 @@ use crate::{
     template::{Facts, Filler, Given, Scope, Variable},
 };
 
+/// `[manifest]` puts an origin's labels of one day on a manifest, and is sent once. If its answer is
+/// lost, `[find_manifest]` searches for it. If a rule says `under_way` and gives a receipt,
+/// `[check_manifest]` asks about `{receipt}`. Both take the first one's `answer` unless they have their own.
+///
+/// They may use `{from.…}`, `{ship_date}`, `{manifest.reference}`, `{manifest.shipment_ids}` and
+/// `{manifest.tracking_numbers}`, and the first label as `{shipment.id}` and `{shipment.tracking_number}`.
 pub(super) const SECTIONS: [Section; 3] = [MANIFEST, FIND, CHECK];
 const MANIFEST: Section = Section {
     outcomes: &[Then::UnderWay, Then::Exists],
@@ -58,8 +64,10 @@ pub(crate) struct Manifests {
 /// The keys that `[manifest]` has besides those of every call.
 #[derive(Deserialize)]
 struct OwnKeys {
+    /// Only the labels of services whose codes begin with one of these go on a manifest.
     #[serde(default)]
     services: Vec<String>,
+    /// The labels of services whose codes begin with one of these go on none.
     #[serde(default)]
     except_services: Vec<String>,
     /// One of the `values`, which a shop that makes no manifests may leave blank.
@@ -72,6 +80,7 @@ struct OwnKeys {
 struct FormShape {
     /// The list of them. The other pointers then start at each.
     each: Option<Pointer>,
+    /// The carrier's id or number for the form.
     id: Option<Pointer>,
     /// The ids or tracking numbers of the labels on a form.
     labels: Option<Pointer>,

@@ -17,6 +17,10 @@ use crate::{
     template::{Scope, Uses},
 };
 
+/// A profile with `[returns]` sells return labels. Its calls, such as `[returns.ship]`, are laid over
+/// those of a purchase and a void, as a file is over the profile that it extends. `{from}` is then the
+/// customer, and `{to}` the shop. A call that is `false` is one that returns lack, and `returns = false`
+/// takes them out of a profile that is extended.
 pub(super) const SECTIONS: [Section; 1] = [RETURNS];
 const RETURNS: Section = Section::new("returns", CallKind::Write, Scope::ORDER);
 
@@ -36,7 +40,7 @@ struct ReturnsFile {
     /// Whether the vendor wants the addresses of the outbound parcel, and turns them round itself.
     #[serde(default)]
     vendor_swaps_addresses: bool,
-    /// Beside the profile's own.
+    /// The fields of an order that a return may have and is not sent, beside the profile's own `ignores`.
     #[serde(default)]
     ignores: Vec<String>,
 }

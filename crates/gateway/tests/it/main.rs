@@ -23,6 +23,7 @@ mod rates;
 mod references;
 mod refusals;
 mod released;
+mod returns;
 mod routes;
 mod sandbox;
 mod sockets;
