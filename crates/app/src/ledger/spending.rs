@@ -79,7 +79,7 @@ impl PurchaseGroup {
     }
 }
 
-/// The column by which an index is to be searched. The other is written so that no index fits it.
+/// The column by which an index is to be searched.
 #[derive(Clone, Copy)]
 enum Search {
     ByTime,
@@ -139,26 +139,31 @@ impl PurchaseFilter {
         self.account.as_ref().map_or("", AccountName::as_str)
     }
 
-    /// Each end of the period limits both the time and the day, so that either index can serve.
+    /// A period in days also limits the time, and the other way round, so that either index can serve.
     fn conditions(&self, search: Search) -> String {
-        let (time, day) = match search {
-            Search::ByTime => ("bought_at", "day || ''"),
-            Search::ByDay => ("bought_at + 0", "day"),
+        // In this form a condition fits no index, and PostgreSQL can still tell how many rows pass it.
+        let unindexed = |condition: String| format!("({condition}) IS TRUE");
+        let end = |bound, Time(at), day, [time_is, day_is]: [&str; 2]| {
+            let (time, day) =
+                (format!("bought_at {time_is} {at}"), format!("day {day_is} '{day}'"));
+            match (search, bound) {
+                (Search::ByTime, Bound::Time(_)) => time,
+                (Search::ByDay, Bound::Day(_)) => day,
+                (Search::ByTime, Bound::Day(_)) => format!("{time} AND {}", unindexed(day)),
+                (Search::ByDay, Bound::Time(_)) => format!("{day} AND {}", unindexed(time)),
+            }
         };
         let since = self.since.map(|bound| match bound {
-            Bound::Time(at) => (at, day_in_utc(at - DAY)),
-            Bound::Day(first) => (start_in_utc(first) - DAY, first),
+            Bound::Time(at) => end(bound, at, day_in_utc(at - DAY), [">=", ">="]),
+            Bound::Day(first) => end(bound, start_in_utc(first) - DAY, first, [">=", ">="]),
         });
         let until = self.until.map(|bound| match bound {
-            Bound::Time(at) => (at, day_in_utc(at + DAY)),
-            Bound::Day(last) => (start_in_utc(last) + 2 * DAY, last),
+            Bound::Time(at) => end(bound, at, day_in_utc(at + DAY), ["<", "<="]),
+            Bound::Day(last) => end(bound, start_in_utc(last) + 2 * DAY, last, ["<", "<="]),
         });
-        let conditions = [
-            since.map(|(Time(at), first)| format!("{time} >= {at} AND {day} >= '{first}'")),
-            until.map(|(Time(at), last)| format!("{time} < {at} AND {day} <= '{last}'")),
-            self.refund.map(|state| format!("refund = '{}'", <&str>::from(state))),
-            Some(if self.account.is_some() { "account || '' = $1" } else { "$1 = ''" }.into()),
-        ];
+        let refund = self.refund.map(|state| format!("refund = '{}'", <&str>::from(state)));
+        let account = if self.account.is_some() { "account = $1" } else { "$1 = ''" };
+        let conditions = [since, until, refund, Some(unindexed(account.into()))];
         conditions.into_iter().flatten().collect::<Vec<_>>().join(" AND ")
     }
 }
