@@ -117,7 +117,7 @@ async fn a_lost_answer_is_looked_up_and_never_sent_again(database: Database) {
 async fn a_lost_request_holds_its_labels_until_a_person_has_checked(database: Database) {
     let shop = warehouse(database).await;
     stand_behind(&shop, &Sandbox::new());
-    shop.carrier.on(post("/manifests")).times(1).reply(Reply::closed());
+    shop.carrier.on(post("/manifests")).up_to(1).reply(Reply::closed());
     ship(&shop, &["A-1"]).await;
     let path = close(&shop).await;
     let doubted = settled(&shop, &path).await;
@@ -140,8 +140,8 @@ async fn a_lost_request_holds_its_labels_until_a_person_has_checked(database: Da
 async fn a_refusal_frees_its_labels(database: Database) {
     let shop = warehouse(database).await;
     stand_behind(&shop, &Sandbox::new());
-    shop.carrier.on(post("/manifests")).times(1).reply(Reply::status(422).body("too late"));
-    shop.carrier.on(post("/manifests")).times(1).reply(rate_limited("1"));
+    shop.carrier.on(post("/manifests")).up_to(1).reply(Reply::status(422).body("too late"));
+    shop.carrier.on(post("/manifests")).up_to(1).reply(rate_limited("1"));
     ship(&shop, &["A-1"]).await;
     let refused = settled(&shop, &close(&shop).await).await;
     assert_eq!(

@@ -75,7 +75,7 @@ async fn a_return_ends_with_a_label_to_send_and_a_second_look_buys_nothing() {
 async fn the_day_is_closed_and_printed_after_a_lost_request_is_resolved() {
     let Some(browser) = Browser::start(module_path!()).await else { return };
     let (database, (ledger, fake)) = (Database::sqlite(), carrier());
-    fake.on(post("/manifests")).times(1).reply(Reply::closed());
+    fake.on(post("/manifests")).up_to(1).reply(Reply::closed());
     let server = fake.serve();
     let _service = shipped(&browser, &database, &server.url()).await;
     browser.click("End of day").await;
