@@ -69,15 +69,21 @@ impl Installation {
         };
         let names: Vec<_> = accounts.iter().map(|(name, _)| name).collect();
         let method = format!("[[methods]]\nname = 'standard'\nvia = {names:?}\n");
-        // A file for each process, because another may be reading its own just now.
-        let mut config = tempfile::Builder::new().suffix(".toml").tempfile_in(self.folder())?;
-        write!(config, "{}{method}", accounts.iter().map(account).collect::<String>())?;
+        let config = accounts.iter().map(account).collect::<String>() + &method;
+        self.serve(&self.configure(&config, flags)?).await
+    }
+
+    /// Writes a config file, which can name the file `token`, and adds it to these flags.
+    pub fn configure(&self, config: &str, flags: &str) -> Result<String> {
+        // Each gets a new file, because another process may be reading its own just now.
+        let mut file = tempfile::Builder::new().suffix(".toml").tempfile_in(self.folder())?;
+        file.write_all(config.as_bytes())?;
         if !self.folder().join("token").exists() {
-            fs::write(self.folder().join("token"), TOKEN)?;
+            fs::write(self.folder().join("token"), format!("{TOKEN}:{TOKEN}"))?;
         }
-        let (_, path) = config.keep()?;
+        let (_, path) = file.keep()?;
         let name = path.file_name().context("the file has no name")?.display();
-        self.serve(&format!("--config {name} {flags}")).await
+        Ok(format!("--config {name} {flags}"))
     }
 
     pub async fn serve(&self, flags: &str) -> Result<Service> {
@@ -179,6 +185,7 @@ pub struct Shipment {
     pub in_doubt: bool,
     pub account: String,
     pub shipment_id: Option<String>,
+    pub tracking_number: Option<String>,
     pub duplicate_shipment_ids: Vec<String>,
     pub voided_shipment_ids: Vec<String>,
     pub void: Option<Void>,
@@ -301,6 +308,17 @@ impl Api {
 
     pub async fn list(&self, query: &str) -> Result<Page> {
         Ok(serde_json::from_str(&self.get(&format!("/api/shipments?{query}")).await?)?)
+    }
+
+    /// Every order.
+    pub async fn all(&self) -> Result<Vec<Shipment>> {
+        let (mut all, mut after) = (Vec::new(), Some(String::new()));
+        while let Some(cursor) = after {
+            let page = self.list(&format!("limit=500&after={cursor}")).await?;
+            all.extend(page.shipments);
+            after = page.next;
+        }
+        Ok(all)
     }
 
     /// Whether at most `deferred` orders are queued, and none is being sent.

@@ -38,6 +38,12 @@ export const forgetToken = () => sessionStorage.clear();
 /** @returns {Promise<Status>} */
 export const status = () => json("status");
 
+/** @returns {Promise<unknown>} */
+export const resumeStores = () => json("stores/resume", {});
+
+/** @param {string} name @param {boolean} isSame @returns {Promise<unknown>} */
+export const identifyStore = (name, isSame) => json(`stores/${encodeURIComponent(name)}/identify`, { same_store: isSame });
+
 /** @returns {Promise<Overview>} */
 export const overview = () => json("overview");
 

@@ -1,6 +1,7 @@
-// How each account is doing: a sentence, beside a chart of its day.
+// How each account and store is doing: a sentence, beside a chart of its day.
 
 import { element, shape } from "./dom.js";
+import { storeButtons, storeVerdict } from "./stores.js";
 import { clock, counted, sentence } from "./words.js";
 
 /** @import { Account, Day, Overview, Status, Tone } from "./types.js" */
@@ -8,13 +9,17 @@ import { clock, counted, sentence } from "./words.js";
 const BAR = { step: 7, width: 5, tallest: 32 };
 
 /** @param {Status & Overview} service @param {boolean} isOld @returns {HTMLElement[]} */
-export function health({ accounts, days, quote_breaker_open, webhooks, manifests }, isOld) {
+export function health({ accounts, stores, days, quote_breaker_open, webhooks, manifests }, isOld) {
   const cards = accounts.map((account) => {
     const day = days[account.name];
     const [tone, text] = verdict(account, day);
     const waiting = account.open_orders ? ` ${counted(account.open_orders, "order")} waiting.` : "";
     return card(isOld ? "idle" : tone, account.name, `${isOld ? "When last heard from: " : ""}${text}${waiting}${whereTo(account)}`, day && chart(day));
   });
+  for (const store of stores) {
+    const [tone, text] = storeVerdict(store);
+    cards.push(card(isOld ? "idle" : tone, store.name, `${isOld ? "When last heard from: " : ""}${text}`, storeButtons(store)));
+  }
   if (quote_breaker_open) cards.push(card("bad", "Checkout", "Quotes from a carrier keep failing, so they are paused."));
   if (webhooks?.state === "failing") cards.push(card("bad", "Webhooks", `The shop is not hearing the news. ${sentence(webhooks.reason)}`));
   if (manifests.unknown) cards.push(card("doubt", "End of day", `The carrier may or may not have made ${counted(manifests.unknown, "manifest")}. Open “End of day”.`));

@@ -82,10 +82,13 @@ function buttons(shipment) {
 
 /** @param {Shipment} shipment @returns {HTMLElement} */
 function facts(shipment) {
-  const { to, from, parcel, parent, label_url } = shipment;
+  const { to, from, parcel, parent, label_url, store } = shipment;
   /** @type {[string, Child][]} */
   const rows = [
     [shipment.is_return ? "Return of" : "Follows", parent ? element("a", { id: "parent", href: link({ order: parent }) }, parent) : shipment.is_return && "No order here"],
+    ["Store", store && element("span", {},
+      store.url ? element("a", { href: store.url, rel: "noreferrer", target: "_blank" }, `Open it in ${store.name}`) : store.name,
+      store.told_at && ` · told at ${clock(store.told_at)}`)],
     ["Tracking", shipment.tracking_number],
     ["Shipment", shipment.shipment_id],
     ["Cost", cost(shipment)],

@@ -58,6 +58,7 @@
  * @property {object | null} metadata
  * @property {object | null} replacement
  * @property {{ shipment_id: string, state: "pending" | "granted" | "refused" | "unknown" }[]} refunds
+ * @property {{ name: string, url: string | null, told_at: string | null } | null} store
  * @property {string[]} attention
  * @property {{ reason: string, what: string, next: string, can_dismiss: boolean }[]} attention_notes
  * @property {boolean} pruned
@@ -70,9 +71,11 @@
 
 /**
  * @typedef {{ shipments: Shipment[], damaged?: string[], next: string | null }} Page
+ * @typedef {{ name: string, host: string, state: "connecting" | "first_read" | "ok" | "failing" | "restored" | "changed", reason: string | null,
+ *   last_read_at: string | null, orders_to_read: number, orders_to_tell: number, is_written: boolean }} Store
  * @typedef {{ name: string, state: string, mode: "test" | "live" | null, host: string | null, reason: string | null, open_orders: number, can_void: boolean, can_return: boolean }} Account
  * @typedef {{ orders: Record<State, number>, booked_twice: number, in_doubt: number, quote_breaker_open: boolean,
- *   webhooks: { state: string, reason: string | null } | null, manifests: { unknown: number }, accounts: Account[], token: { name: string, role: Role } }} Status
+ *   webhooks: { state: string, reason: string | null } | null, manifests: { unknown: number }, accounts: Account[], stores: Store[], token: { name: string, role: Role } }} Status
  * @typedef {{ since: string, purchases: number[], failures: number[], last_purchase_at: string | null,
  *   last_failure_at: string | null }} Day
  * @typedef {{ now: string, needs_person: number, days: Record<string, Day | undefined>,

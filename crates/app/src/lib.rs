@@ -19,6 +19,8 @@ pub mod cli;
 #[cfg(feature = "service")]
 mod clock;
 #[cfg(feature = "service")]
+mod connectors;
+#[cfg(feature = "service")]
 mod duration;
 #[cfg(feature = "service")]
 mod http;

@@ -32,6 +32,7 @@ mod route;
 #[cfg(feature = "serde")]
 mod serde_forms;
 mod shipment;
+pub mod store;
 mod text;
 mod tracking;
 mod units;

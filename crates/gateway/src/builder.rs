@@ -3,12 +3,11 @@ use std::{fmt, sync::Arc, time::Duration};
 use reqwest::{ClientBuilder, Request, Response};
 use secrecy::{ExposeSecret, SecretString};
 use tower::Service;
-use url::Host;
 
 use crate::{
     ConfigError, HttpShippingGateway, Profile,
     account::{Account, Credentials},
-    http::{Client, Transport, client_builder, parse_base_url},
+    http::{Client, Reach, Transport, parse_base_url},
 };
 
 type Production = Box<dyn Fn() -> ClientBuilder + Send + Sync>;
@@ -126,16 +125,7 @@ impl GatewayBuilder {
                 refuse(format!("is required, because the profile {} has none", self.profile.name()))
             })?,
         };
-        let is_loopback = match base_url.host() {
-            Some(Host::Ipv4(ip)) => ip.is_loopback(),
-            Some(Host::Ipv6(ip)) => ip.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        let is_plain = base_url.scheme() == "http";
-        if is_plain && !is_loopback && !self.allow_http {
-            let cause = "is off, so the URL must be https; plain http would expose the token";
-            return Err(ConfigError::new("allow_http", cause));
-        }
+        let reach = Reach::of(&base_url, self.allow_http)?;
         let sibling = self.sibling.as_ref().filter(|it| it.account.base_url == base_url);
         let credentials_for = |token, shared: Option<&Account>| {
             let own = Credentials::new(&self.profile.auth, token)?;
@@ -156,15 +146,9 @@ impl GatewayBuilder {
             if timeout.is_zero() {
                 return Err(ConfigError::new(key, "must be more than 0"));
             }
-            let production = move || {
-                let builder = client_builder(connect_timeout);
-                if is_loopback { builder.no_proxy() } else { builder }
-            };
             let transport = match &self.transport {
-                Some(make) => make(Box::new(production)),
-                // Without TLS there is no need for root certificates, which a host may lack.
-                None if is_plain && is_loopback => built(production().tls_certs_only([]))?,
-                None => built(production())?,
+                Some(make) => make(Box::new(move || reach.client_builder(connect_timeout))),
+                None => reach.transport(connect_timeout)?,
             };
             Ok(Client { transport, timeout, largest_body })
         };
@@ -186,13 +170,6 @@ impl GatewayBuilder {
             for_tracking.map(|credentials| Account { credentials, ..account.clone() });
         Ok(HttpShippingGateway { profile: self.profile.into(), account, tracking_account, mode })
     }
-}
-
-fn built(client: ClientBuilder) -> Result<Transport, ConfigError> {
-    client.build().map(Transport::new).map_err(|error| {
-        let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
-        ConfigError::whole_file(format!("cannot set up the HTTP client: {cause}"))
-    })
 }
 
 impl fmt::Debug for GatewayBuilder {

@@ -16,6 +16,7 @@ mod preview;
 mod profile;
 mod section;
 mod settings;
+mod stores;
 mod template;
 
 pub use builder::GatewayBuilder;
@@ -24,6 +25,7 @@ pub use error::ConfigError;
 pub use gateway::HttpShippingGateway;
 pub use http::{client_builder, retry_after};
 pub use profile::{Profile, draft::ProfileDraft};
+pub use shiponce_domain::store;
 pub use shiponce_domain::{
     Address, AddressField, Awaited, CannotManifest, CannotTrack, Capabilities, Capability,
     Consignment, Country, Currency, Date, Decimal, Dimension, Failure, IdempotencyKey,
@@ -34,3 +36,4 @@ pub use shiponce_domain::{
     TrackedParcel, TrackingEvent, TrackingLimits, TrackingStatus, VoidRequest, Voiding,
     async_trait, whole_grams,
 };
+pub use stores::{HttpStore, StoreBuilder, StoreKind, StoreReport};

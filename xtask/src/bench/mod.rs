@@ -18,6 +18,7 @@ mod search;
 mod shipments;
 mod spending;
 mod stored;
+mod stores;
 mod testkit;
 mod tracking;
 mod wrk;
@@ -56,6 +57,8 @@ enum Part {
     Checkout,
     Testkit,
     SlowCarrier,
+    StoreOrders,
+    FirstRead,
     ManySlots,
     Processes,
     InstantCarrier,
@@ -94,6 +97,10 @@ impl Rig {
             }
             Part::Testkit => testkit::cases(self),
             Part::SlowCarrier => self.on_each_database(async |on| on.slow_carrier().await).await,
+            Part::StoreOrders => {
+                self.on_each_database(async |on| on.slow_carrier_with_a_store().await).await
+            }
+            Part::FirstRead => self.on_each_database(async |on| on.first_read().await).await,
             Part::ManySlots => self.on_each_database(async |on| on.many_slots().await).await,
             Part::Processes => match &cluster().await? {
                 Some(it) => shipments::Bench { rig: self, cluster: Some(it) }.processes().await,

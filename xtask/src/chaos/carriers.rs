@@ -18,7 +18,7 @@ use super::{Plot, Storm};
 /// Where an order goes when it is shipped again.
 pub const NEW_STREET: &str = "2-2";
 /// They add up to 20%. Each 429 holds a process for a second, so those are few.
-const FAULTS: [(Fault, f64); 7] = [
+pub const FAULTS: [(Fault, f64); 7] = [
     (Fault::Unavailable, 0.05),
     (Fault::Reset, 0.03),
     (Fault::ReplyLost, 0.05),

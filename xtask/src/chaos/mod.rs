@@ -6,21 +6,24 @@ mod customers;
 mod day;
 mod plan;
 mod spending;
+mod store;
 mod storm;
 mod verdict;
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
+use shiponce_testkit::sandbox::store::Kind;
 
 use self::{
     plan::{Plot, Policy, Storm},
+    store::StoreStorm,
     verdict::Verdict,
 };
 use crate::{
     build::{Binary, Build},
-    postgres::{Cluster, Tls},
+    postgres::{Cluster, Tls, database_name},
     service::Installation,
 };
 
@@ -35,8 +38,17 @@ pub struct Chaos {
     /// Make only the runs of this plot [default: all]
     #[arg(long)]
     plot: Option<Plot>,
+    /// Make only the runs with this store. They have two accounts, replacements and returns [default: all]
+    #[arg(long, conflicts_with = "plot")]
+    store: Option<StoreKind>,
     #[command(flatten)]
     binary: Binary,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum StoreKind {
+    Shopify,
+    Woocommerce,
 }
 
 impl Chaos {
@@ -44,7 +56,11 @@ impl Chaos {
         let binary = self.binary.or_build(Build::Optimised)?;
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
         let is_wanted = |storm: &Storm| self.plot.is_none_or(|plot| plot == storm.plot);
-        run(&binary, seed, self.orders as usize, is_wanted).await
+        if self.store.is_none() {
+            run(&binary, seed, self.orders as usize, is_wanted).await?;
+        }
+        let is_wanted = |kind, _| self.plot.is_none() && self.store.is_none_or(|it| it == kind);
+        run_stores(&binary, seed, self.orders as usize, is_wanted).await
     }
 }
 
@@ -55,7 +71,45 @@ pub async fn short(binary: &Path) -> Result<()> {
         Plot::Failover => storm.on_postgres && storm.policy == Policy::Resend,
         Plot::Voids => !storm.on_postgres,
     };
-    run(binary, 1, 400, is_wanted).await
+    run(binary, 1, 400, is_wanted).await?;
+    run_stores(binary, 1, 300, |kind, on_postgres| on_postgres == (kind == StoreKind::Shopify))
+        .await
+}
+
+async fn run_stores(
+    binary: &Path,
+    seed: u64,
+    orders: usize,
+    is_wanted: impl Fn(StoreKind, bool) -> bool,
+) -> Result<()> {
+    let kinds = [(StoreKind::Woocommerce, Kind::WooCommerce), (StoreKind::Shopify, Kind::Shopify)];
+    for on_postgres in [false, true] {
+        for (_, kind) in kinds.into_iter().filter(|(it, _)| is_wanted(*it, on_postgres)) {
+            let mut cluster = None;
+            if on_postgres {
+                cluster = Cluster::start("chaos with a store on PostgreSQL", Tls::On).await?;
+                let Some(_) = cluster else { continue };
+            }
+            let title = format!("{kind:?} on {}", database_name(cluster.as_ref()));
+            println!(
+                "\nchaos: {title}, seed {seed}, {orders} orders, 20% faults at the store and the carriers"
+            );
+            let installation = Installation::new(binary, cluster.as_ref())?;
+            let verdict =
+                StoreStorm { kind, seed, orders }.run(&installation, cluster.as_mut()).await;
+            let problems = match verdict.inspect(|verdict| println!("{verdict}")) {
+                Ok(verdict) => verdict.problems().join("; "),
+                Err(error) => format!("{error:#}"),
+            };
+            ensure!(
+                problems.is_empty(),
+                "{title}: {problems} (log in {})",
+                installation.keep().display()
+            );
+            println!("\nNone was missed, bought twice, told twice, or sent without a read.");
+        }
+    }
+    Ok(())
 }
 
 async fn run(

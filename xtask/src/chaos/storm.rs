@@ -145,12 +145,7 @@ async fn settled(api: &Api) -> Result<Vec<Shipment>> {
     loop {
         let is_late = start.elapsed() > PATIENCE;
         if is_late || api.is_drained(0).await.unwrap_or(false) {
-            let (mut all, mut after) = (Vec::new(), Some(String::new()));
-            while let Some(cursor) = after {
-                let page = api.list(&format!("limit=500&after={cursor}")).await?;
-                all.extend(page.shipments);
-                after = page.next;
-            }
+            let all = api.all().await?;
             if is_late || !all.iter().any(Shipment::is_open) {
                 return Ok(all);
             }

@@ -11,6 +11,7 @@ mod orders;
 mod recordings;
 mod schema;
 mod spec;
+mod stores;
 mod vendor;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -46,17 +47,12 @@ impl Conformance {
             Some(_) => Some("shipengine"),
             None => self.only.as_deref().or(own.as_ref().map(Profile::name)),
         };
-        let files =
+        let mut files =
             only.map_or_else(|| vendor::files(&vendors, ".toml"), |it| vec![format!("{it}.toml")]);
+        files.retain(|file| !stores::NAMES.contains(&file.trim_end_matches(".toml")));
         let (mut checks, mut failures) = (0, 0);
-        for file in files {
-            let name = file.trim_end_matches(".toml");
-            let shop = || Profile::from_file(driver::tests().join("shops").join(&file));
-            let mut vendor: Vendor = vendor::read(&vendors.join(&file))?;
-            let (profile, returns) = (own.clone().map_or_else(shop, Ok)?, vendor.returns.take());
-            let check = self.check(name, vendor, profile.clone())?;
-            let returns = returns.map(|it| self.check(name, *it, profile)).transpose()?;
-            for (what, verdict) in check.run(returns).await.with_context(|| name.to_owned())? {
+        let mut report = |name: &str, verdicts: Vec<(String, Result<String>)>| {
+            for (what, verdict) in verdicts {
                 (checks, failures) = (checks + 1, failures + usize::from(verdict.is_err()));
                 match verdict {
                     Ok(remark) if remark.is_empty() => println!("{name}: {what}: ok"),
@@ -64,6 +60,21 @@ impl Conformance {
                     Err(error) => println!("{name}: {what}: FAILED: {error:#}"),
                 }
             }
+        };
+        for name in stores::NAMES.into_iter().filter(|name| only.is_none_or(|it| it == *name)) {
+            match self.specs.iter().map(|specs| specs.join(name)).find(|it| it.is_dir()) {
+                Some(folder) => report(name, stores::check(name, &folder).await?),
+                None => shell::skip(name, "no --specs has its folder")?,
+            }
+        }
+        for file in files {
+            let name = file.trim_end_matches(".toml");
+            let shop = || Profile::from_file(driver::tests().join("shops").join(&file));
+            let mut vendor: Vendor = vendor::read(&vendors.join(&file))?;
+            let (profile, returns) = (own.clone().map_or_else(shop, Ok)?, vendor.returns.take());
+            let check = self.check(name, vendor, profile.clone())?;
+            let returns = returns.map(|it| self.check(name, *it, profile)).transpose()?;
+            report(name, check.run(returns).await.with_context(|| name.to_owned())?);
         }
         ensure!(failures == 0, "{failures} of {checks} checks failed");
         println!("{checks} checks passed");

@@ -16,7 +16,7 @@ pub struct Exchange {
     pub method: String,
     pub path: String,
     #[serde(default)]
-    request: Value,
+    pub request: Value,
     pub status: u16,
     pub answer: Value,
 }
@@ -24,7 +24,9 @@ pub struct Exchange {
 /// Every exchange in the `recordings` of a vendor's folder.
 pub fn read(folder: &Path) -> Result<Vec<Exchange>> {
     let mut all = Vec::new();
-    for file in vendor::files(&folder.join("recordings"), ".json") {
+    // What a vendor posted to a webhook is no exchange that shiponce has.
+    let files = vendor::files(&folder.join("recordings"), ".json");
+    for file in files.into_iter().filter(|file| !file.starts_with("webhook_deliveries")) {
         let exchanges: Vec<Exchange> = vendor::read(&folder.join("recordings").join(&file))?;
         let is_alone = exchanges.len() == 1;
         for (exchange, number) in exchanges.into_iter().zip(1..) {

@@ -7,7 +7,7 @@ use shiponce_domain::{
     ShipmentRequest,
 };
 
-use super::{calendar::Calendar, carrier::Account};
+use super::{calendar::Calendar, carrier::Account, store::Store};
 use crate::{
     checkout::{
         method::{Departure, Journey, Method, fitting, none_of},
@@ -19,6 +19,7 @@ use crate::{
     json::NameOr,
     order::{
         AccountName,
+        binding::StoreRules,
         details::Details,
         key::Via,
         reading::Reader,
@@ -40,6 +41,7 @@ pub(crate) struct Accounts {
     pub(crate) calendars: BTreeMap<String, Calendar>,
     pub(crate) packing: Packing,
     pub(crate) methods: Vec<Method<Via>>,
+    pub(crate) stores: Vec<Arc<Store>>,
 }
 
 impl Accounts {
@@ -49,6 +51,10 @@ impl Accounts {
 
     pub(crate) fn get(&self, name: &AccountName) -> Option<&Arc<Account>> {
         self.all().find(|account| account.name == *name)
+    }
+
+    pub(crate) fn store_named(&self, name: &str) -> Option<&Arc<Store>> {
+        self.stores.iter().find(|store| store.rules.name.as_str() == name)
     }
 
     /// The account that a person named.
@@ -228,6 +234,10 @@ impl Directory for Accounts {
 
     fn terms(&self, account: &AccountName) -> Option<Terms<'_>> {
         self.get(account).map(|account| Terms { rules: &account.rules, gateway: account.gateway() })
+    }
+
+    fn store(&self, name: &AccountName) -> Option<&StoreRules> {
+        self.store_named(name.as_str()).map(|store| &store.rules)
     }
 
     fn mode(&self) -> Option<Mode> {

@@ -52,6 +52,9 @@ pub(super) struct Config {
     /// What a customer can choose. Of several with one name, the first that fits is used.
     #[serde(default)]
     pub(super) methods: Vec<MethodEntry>,
+    /// The stores that orders come from, by name.
+    #[serde(default)]
+    pub(super) stores: BTreeMap<String, StoreEntry>,
     /// Turns the cache of quotes on for every account, and tunes it. Every vendor's bundled profile
     /// has it on without this.
     pub(super) checkout: Option<CheckoutEntry>,
@@ -172,6 +175,33 @@ pub(super) struct AccountEntry {
     pub(super) quotes_per_minute: Option<Count>,
     /// The most quotes that checkout may ask for in an hour.
     pub(super) quotes_per_hour: Option<Count>,
+}
+
+/// A Shopify or WooCommerce store. Its name goes before the number of each of its orders.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoreEntry {
+    /// "shopify" or "woocommerce".
+    #[schema(examples("shopify", "woocommerce"))]
+    pub(super) kind: String,
+    /// For Shopify, `https://NAME.myshopify.com`. For WooCommerce, the shop's front page.
+    pub(super) url: String,
+    /// The variable that holds "key:secret". For Shopify that is "client_id:client_secret", or a permanent token.
+    pub(super) token_env: Option<String>,
+    /// In place of `token_env`: a path from this file, to one that holds the token.
+    #[schema(value_type = Option<String>)]
+    pub(super) token_file: Option<PathBuf>,
+    /// "at_desk", the default, makes each order a draft. "at_once" buys those that are placed after the store is connected.
+    #[schema(examples("at_desk", "at_once"))]
+    pub(super) buy: Option<String>,
+    /// How often it is asked for changes, from "100ms" to "1h". The default is "1m".
+    pub(super) poll_every: Option<String>,
+    /// The method for each of its shipping lines. A method's own name or title needs no entry.
+    #[serde(default)]
+    pub(super) methods: BTreeMap<String, String>,
+    /// True for a development store. Only such a store is told of test labels, and it is refused beside live accounts.
+    #[serde(default)]
+    pub(super) test: bool,
 }
 
 /// A box, with its three sides. List the smallest first. Quotes and purchases pack alike:

@@ -11,6 +11,7 @@ use shiponce_gateway::HttpShippingGateway;
 use super::{
     config_schema::schema,
     connect::{Report, check_account},
+    connect_store::check_store,
     plain, print, sample,
     settings::{AccountSettings, JobSettings, WebhookSettings},
 };
@@ -20,6 +21,7 @@ use crate::{
     clock::Clock,
     json::NameOr,
     order::{
+        binding::StoreRules,
         details::Details,
         key::Via,
         route::Routing,
@@ -56,7 +58,8 @@ pub(super) struct Check {
     /// A file with the body of a submission [default: a sample order]
     #[arg(long, value_name = "FILE")]
     order: Option<PathBuf>,
-    /// Also ask each account for a price, and say what is wrong. It buys nothing
+    /// Also ask each account for a price and each store for its orders, and say what is wrong. It
+    /// buys and writes nothing
     ///
     /// It prices the usual parcel to the account's own origin, or the parcel of --order. That is
     /// one quote, or one for each service where a carrier prices them apart.
@@ -93,12 +96,13 @@ impl ConfigCommand {
         );
         let set_up = check.accounts.read()?;
         let gateways = Mutex::new(Vec::new());
-        let accounts =
+        let mut accounts =
             set_up.accounts(&check.job, (&CallMetrics::new(), Clock::system()), |account| {
                 let gateway = account.gateway(|builder| builder.quote_timeout(PATIENCE))?;
                 gateways.lock().push(gateway.clone());
                 Ok(Box::new(gateway))
             })?;
+        let stores = set_up.add_stores(&mut accounts, &Clock::system(), |builder| builder)?;
         let tokens = set_up.config.named_tokens()?;
         check.job.keep_labels()?;
         check.webhooks.webhooks(check.accounts.carrier.allows_http()?)?;
@@ -138,7 +142,10 @@ impl ConfigCommand {
             return Ok(());
         }
         let order = check.order.is_some().then_some(&load);
-        show(&reports(&accounts, &gateways.into_inner(), order).await)
+        let mut reports = reports(&accounts, &gateways.into_inner(), order).await;
+        let stores = accounts.stores.iter().zip(&stores);
+        reports.extend(join_all(stores.map(|(store, gateway)| check_store(store, gateway))).await);
+        show(&reports)
     }
 }
 
@@ -261,6 +268,14 @@ fn describe(accounts: &Accounts) -> Vec<String> {
             )
         },
     ));
+    lines.extend(accounts.stores.iter().map(|store| {
+        let StoreRules { name, host, buys_at_once, is_written, .. } = &store.rules;
+        let orders =
+            if *buys_at_once { "new orders are bought at once" } else { "orders arrive as drafts" };
+        let told =
+            if *is_written { "gets their tracking numbers" } else { "is not told of test labels" };
+        format!("store {name}: {} at {host}; its {orders}, and it {told}", store.settings.kind)
+    }));
     lines
 }
 

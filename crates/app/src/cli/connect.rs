@@ -203,7 +203,7 @@ fn is_about_the_request(error: &ShippingError) -> bool {
         && !is_not_the_api(failure)
 }
 
-fn is_not_the_api(failure: &Failure) -> bool {
+pub(super) fn is_not_the_api(failure: &Failure) -> bool {
     failure.is_malformed_answer() || matches!(failure.status(), Some(300..=399 | 404 | 405 | 410))
 }
 
@@ -244,7 +244,7 @@ fn diagnose(step: Step, error: &ShippingError) -> Finding {
 const WRONG_SECRET: &str =
     "Check the token, and that it is for this `mode`: test and live credentials often differ";
 
-fn words(failure: &Failure) -> String {
+pub(super) fn words(failure: &Failure) -> String {
     let said = failure.carrier_message().map(|words| format!(", and said \"{words}\""));
     format!("{}{}", failure.reason(), said.unwrap_or_default())
 }

@@ -6,7 +6,10 @@ mod config;
 mod config_check;
 mod config_schema;
 mod connect;
+mod connect_store;
 mod database;
+#[cfg(feature = "sandbox")]
+mod demo;
 mod describe;
 #[cfg(feature = "sandbox")]
 mod explore;
@@ -23,6 +26,7 @@ mod setting;
 pub(crate) mod settings;
 mod shipments;
 mod signal;
+mod stores;
 mod token;
 
 use std::{
@@ -68,6 +72,8 @@ enum Command {
     Shipments(Box<shipments::Shipments>),
     /// Close the day, and print the forms that hand its parcels over
     Manifests(Box<manifests::Manifests>),
+    /// Show the stores, and answer what shiponce asks about them, through a running service
+    Stores(stores::Stores),
     /// Ask the carrier for a fee
     Quote(quote::Quote),
     /// Write and check carrier profiles
@@ -82,7 +88,7 @@ enum Command {
     /// Make tokens for the API
     #[command(subcommand)]
     Token(token::TokenCommand),
-    /// Run the sandbox carrier alone, for other programs to test against
+    /// Run the sandbox carrier or a pretend store alone, for other programs to test against
     #[cfg(feature = "sandbox")]
     Sandbox(sandbox::Sandbox),
     /// Run any HTTP client under every combination of faults, through a proxy
@@ -149,6 +155,7 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(serve) => serve.run().await,
         Command::Shipments(shipments) => shipments.run().await,
         Command::Manifests(manifests) => manifests.run().await,
+        Command::Stores(stores) => stores.run().await,
         Command::Quote(quote) => quote.run().await,
         Command::Carrier(carrier) => carrier.run(),
         Command::Config(config) => config.run().await,

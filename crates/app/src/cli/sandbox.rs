@@ -7,7 +7,10 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use shiponce_testkit::{
     Server,
-    sandbox::{self, Fault},
+    sandbox::{
+        self, Fault,
+        store::{Kind, Store},
+    },
 };
 
 use super::{print, setting::parse_address, settings::CarrierSettings, stop_signal};
@@ -23,7 +26,7 @@ use crate::duration::{parse_duration, parse_retention};
   error-after-booking  books, then answers 500
   hang                 books, then never answers
 
-GET /ledger shows what it booked.
+GET /ledger shows what it booked, or what a store's customers were told.
 
 Example:
   shiponce sandbox --fault reply-lost=0.1 --fault unavailable=5% --latency 200ms --seed 7")]
@@ -31,6 +34,10 @@ pub(super) struct Sandbox {
     /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8081", value_parser = parse_address)]
     listen: SocketAddr,
+    /// Be a pretend store with a morning's orders, and not a carrier
+    #[arg(long, value_name = "KIND", value_parser = ["shopify", "woocommerce"], ignore_case = true)]
+    #[arg(conflicts_with_all = ["latency", "key_retention", "ignore_keys", "refunds_after", "refuse_refunds", "token"])]
+    store: Option<String>,
     /// Make a fault strike a share of the requests. It can be repeated
     #[arg(long, value_name = "NAME=SHARE", value_delimiter = ',', value_parser = parse_fault)]
     fault: Vec<(Fault, f64)>,
@@ -61,6 +68,27 @@ impl Sandbox {
     pub(super) async fn run(self) -> anyhow::Result<()> {
         let total: f64 = self.fault.iter().map(|(_, share)| share).sum();
         ensure!(total < 1.000_001, "--fault: the shares add up to more than 1");
+        let _ = rlimit::increase_nofile_limit(16_384);
+        let (stop_signal, address) = (stop_signal()?, self.listen);
+        let (what, server) = match &self.store {
+            Some(kind) => ("pretend store", self.store(kind).serve(address)),
+            None => ("sandbox carrier", self.carrier().serve(address)),
+        };
+        let server = server.with_context(|| format!("--listen: cannot listen on {address}"))?;
+        print(format_args!("the {what} is listening on {}", server.url()))?;
+        stop_signal.await;
+        Ok(())
+    }
+
+    fn store(&self, kind: &str) -> Store {
+        let is_shopify = kind.eq_ignore_ascii_case("shopify");
+        let store = Store::new(if is_shopify { Kind::Shopify } else { Kind::WooCommerce });
+        store.set_faults(self.seed, self.fault.iter().copied());
+        store.place_a_morning();
+        store
+    }
+
+    fn carrier(self) -> sandbox::Sandbox {
         let mut builder = sandbox::Sandbox::builder().seed(self.seed).latency(self.latency);
         builder = if self.ignore_keys {
             builder.ignore_keys()
@@ -77,14 +105,7 @@ impl Sandbox {
         if let Some(token) = self.token {
             builder = builder.token(token);
         }
-        let _ = rlimit::increase_nofile_limit(16_384);
-        let stop_signal = stop_signal()?;
-        let server = builder.build().serve(self.listen);
-        let server =
-            server.with_context(|| format!("--listen: cannot listen on {}", self.listen))?;
-        print(format_args!("the sandbox carrier is listening on {}", server.url()))?;
-        stop_signal.await;
-        Ok(())
+        builder.build()
     }
 }
 

@@ -29,7 +29,7 @@ use crate::{
 
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
-  shiponce serve --sandbox
+  shiponce serve --sandbox --demo
   SHIPONCE_API_TOKEN=… UPS_TOKEN=… shiponce serve --config shiponce.toml")]
 pub(super) struct Serve {
     /// Use a pretend carrier and a database of its own. This needs no other setting
@@ -39,6 +39,9 @@ pub(super) struct Serve {
     /// never both: its first start decides.
     #[arg(long, hide = !cfg!(feature = "sandbox"))]
     sandbox: bool,
+    /// With --sandbox, add a pretend store with a morning's orders, a few of them troublesome
+    #[arg(long, requires = "sandbox", conflicts_with = "config", hide = !cfg!(feature = "sandbox"))]
+    demo: bool,
     /// Treat the database as a restored backup, even without evidence of that: every open order
     /// becomes unknown
     ///
@@ -79,6 +82,9 @@ impl Serve {
             .sandbox
             .then(|| super::sandbox::stand_in(&mut self.accounts.carrier, database.is_new_file()))
             .transpose()?;
+        #[cfg(feature = "sandbox")]
+        let _store =
+            self.demo.then(|| super::demo::start(&mut self.accounts.carrier)).transpose()?;
         anyhow::ensure!(cfg!(feature = "sandbox") || !self.sandbox, "this build has no sandbox");
         if self.sandbox && text(&self.job.track_every).is_none() {
             self.job.track_every = Some("10s".parse()?);
@@ -93,11 +99,12 @@ impl Serve {
         let lanes = Lanes::start().context("cannot start threads")?;
         let set_up = self.accounts.read()?;
         warn_of_unknown_variables(&set_up.config);
-        let accounts =
-            Arc::new(set_up.accounts(&self.job, (&metrics, clock.clone()), |account| {
-                let first = account.gateway(|builder| builder)?;
-                lanes.each(|| account.gateway(|builder| builder.share_tokens_with(&first)))
-            })?);
+        let mut accounts = set_up.accounts(&self.job, (&metrics, clock.clone()), |account| {
+            let first = account.gateway(|builder| builder)?;
+            lanes.each(|| account.gateway(|builder| builder.share_tokens_with(&first)))
+        })?;
+        set_up.add_stores(&mut accounts, &clock, |builder| builder)?;
+        let accounts = Arc::new(accounts);
         let webhooks = self.webhooks.webhooks(self.accounts.carrier.allows_http()?)?;
         let listener = self.listen()?;
         let address = listener.local_addr()?;
@@ -133,7 +140,9 @@ impl Serve {
         let say_listening = || {
             once.call_once(|| {
                 let _ = print(format_args!("shiponce is listening on http://{address}"));
-                if self.sandbox {
+                if self.demo {
+                    let _ = print(demo_steps(address, made_up_token.as_deref()));
+                } else if self.sandbox {
                     let _ = print(first_steps(address, made_up_token.as_deref()));
                 }
             });
@@ -226,7 +235,8 @@ fn warn_of_unknown_variables(config: &Config) {
         let is_known = command.get_arguments().any(|flag| flag.get_env() == Some(&name));
         let name = name.to_string_lossy();
         let accounts = config.accounts.values();
-        let mut tokens = accounts.flat_map(|it| [&it.token_env, &it.tracking_token_env]).flatten();
+        let tokens = accounts.flat_map(|it| [&it.token_env, &it.tracking_token_env]);
+        let mut tokens = tokens.chain(config.stores.values().map(|it| &it.token_env)).flatten();
         let holds_a_token = tokens.any(|variable| *variable == name);
         if name.starts_with("SHIPONCE_") && name != "SHIPONCE_URL" && !is_known && !holds_a_token {
             tracing::warn!(variable = &*name, "ignored: there is no such setting");
@@ -235,11 +245,27 @@ fn warn_of_unknown_variables(config: &Config) {
 }
 
 /// A token that the user chose is not repeated.
-fn first_steps(mut address: SocketAddr, made_up_token: Option<&str>) -> String {
+fn as_typed(mut address: SocketAddr, made_up_token: Option<&str>) -> (SocketAddr, &str) {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let token = made_up_token.unwrap_or("$SHIPONCE_API_TOKEN");
+    (address, made_up_token.unwrap_or("$SHIPONCE_API_TOKEN"))
+}
+
+fn demo_steps(address: SocketAddr, made_up_token: Option<&str>) -> String {
+    let (address, token) = as_typed(address, made_up_token);
+    format!(
+        "The store and the carrier are pretend, so nothing really ships. The store's orders arrive as drafts.
+Open the console, buy their labels at the desk, and see to the few that need a person.
+
+The console is at http://{address}/console
+API token: {token}
+"
+    )
+}
+
+fn first_steps(address: SocketAddr, made_up_token: Option<&str>) -> String {
+    let (address, token) = as_typed(address, made_up_token);
     let auth = format!(r#"-H "Authorization: Bearer {token}""#);
     format!(
         r#"The carrier is a sandbox, so nothing really ships. Quote a fee, submit an order, and see it shipped:

@@ -44,7 +44,7 @@ pub(crate) fn router() -> Router {
         "actions" "api" "bar" "batch" "bench" "buying" "confirm" "conflict" "day" "desk" "dialog"
         "dom" "entry" "explain" "feed" "fields" "files" "find" "form" "health" "keys" "labels"
         "list" "main" "numbers" "order" "orders" "parcels" "place" "plots" "print" "returns" "scale"
-        "selection" "session" "spending" "tracking" "words"
+        "selection" "session" "spending" "stores" "tracking" "words"
     );
     let page = file("text/html; charset=utf-8", include_str!("../../console/index.html"));
     let mut router = Router::new()

@@ -3,7 +3,7 @@
 use axum::{Json, extract::Extension as Shared, http::StatusCode};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use shiponce_domain::{InvalidInput, QuoteRequest, Rate};
+use shiponce_domain::{QuoteRequest, Rate};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -20,14 +20,10 @@ use super::{
 use crate::{
     account::Accounts,
     checkout::{Answer, Call, Unpriced, price::rank},
-    order::{
-        attention::Reason, details::Details, key::Via, phase::DraftProblem, route::Route,
-        rules::Directory,
-    },
+    order::{details::Details, key::Via, phase::DraftProblem, route::Route, rules::Directory},
     outbox::announcement::Cost,
     pacing::cap::Audience,
     problem::Problem,
-    purchase::draft::assess,
 };
 
 pub(super) fn router() -> Private {
@@ -111,11 +107,8 @@ async fn estimate(Shared(app): Service, path: InPath, patch: Patch) -> Reply<Est
     let order = app.runner.ledger.order(&path.order_id).await?.ok_or_else(no_such_order)?;
     let details = patch.apply(&Details::from_stored(order.submission.details.as_deref())?)?;
     let details = accounts.reader().normalise_draft(&details)?;
-    let (mut draft, route) = assess(accounts, &details, &order.idempotency_key());
-    if order.attention.contains(&Reason::Restored) {
-        let why = "comes from a restored backup, and may have been bought since";
-        draft.problem = Some(InvalidInput::new("order_id", why).into());
-    }
+    let (mut draft, route) = order.assess(accounts, &details);
+    draft.problem = order.refuse_while_restored().err().map(Into::into).or(draft.problem);
     let prices = match draft.problem {
         Some(_) => Vec::new(),
         None => prices(accounts, &details, &route).await,

@@ -37,6 +37,7 @@ mod site;
 pub(crate) mod spending;
 pub(crate) mod spreadsheet;
 mod status;
+pub(crate) mod stores;
 pub(crate) mod submission;
 mod tokens;
 pub(crate) mod tracking;

@@ -42,6 +42,7 @@ impl Site {
             )
             .merge(super::manifest_file::router().through(&Queue::new(Work::Batch)))
             .merge(super::overview::router())
+            .merge(super::stores::router())
             .merge(super::labels::router().through(&Queue::new(Work::Label)))
             .merge(super::batch::router().through(&Queue::new(Work::Batch)))
             .with_app(&self)

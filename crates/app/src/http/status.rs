@@ -23,6 +23,7 @@ use super::{
     account_status::{AccountState, AccountStatus},
     auth::Private,
     manifests::ManifestStatus,
+    stores::{StoreState, StoreStatus},
 };
 use crate::{
     ledger::{Counts, LedgerError},
@@ -97,6 +98,7 @@ struct Status {
     rate_limited_until: Option<String>,
     /// As this process sees them.
     accounts: Vec<AccountStatus>,
+    stores: Vec<StoreStatus>,
     token: Caller,
 }
 
@@ -142,6 +144,7 @@ async fn status(
         manifests: ManifestStatus::of(&app.runner.ledger).await?,
         webhooks: ReceiverStatus::of(&site),
         accounts: AccountStatus::of_all(&site.accounts, open_by_account),
+        stores: app.stores().await?,
         oldest_due_seconds,
         quote_breaker_open: quotes_are_paused(&site),
         shipment_breaker_open: shipments_are_paused(&site),
@@ -189,7 +192,8 @@ async fn metrics(Shared(site): Shared<Site>) -> Result<impl IntoResponse, Proble
         Some(app) if app.runner.ledger.check().await.is_ok() => backlog(app).await.ok(),
         _ => None,
     };
-    if let Some(app) = app.filter(|_| backlog.is_some())
+    let is_database_up = backlog.is_some();
+    if let Some(app) = app.filter(|_| is_database_up)
         && let Ok(manifests) = ManifestStatus::of(&app.runner.ledger).await
     {
         let unknown = gauge(manifests.unknown.try_into().unwrap_or(i64::MAX));
@@ -207,7 +211,7 @@ async fn metrics(Shared(site): Shared<Site>) -> Result<impl IntoResponse, Proble
     registry.register(
         "database_up",
         "1 if the database answers and takes writes",
-        gauge(backlog.is_some().into()),
+        gauge(is_database_up.into()),
     );
     if let Some((Counts { by_state, booked_twice, in_doubt, attention, .. }, oldest_due_seconds)) =
         backlog
@@ -232,6 +236,25 @@ async fn metrics(Shared(site): Shared<Site>) -> Result<impl IntoResponse, Proble
         let help = "How long the longest overdue order has waited";
         registry.register_with_unit("oldest_due_order_age", help, Unit::Seconds, age);
     }
+
+    let (is_up, ages) =
+        (Family::<_, Gauge>::default(), Family::<_, Gauge<f64, AtomicU64>>::default());
+    let stores = match app.filter(|_| is_database_up) {
+        Some(app) => app.stores().await.unwrap_or_default(),
+        None => Vec::new(),
+    };
+    for StoreStatus { name, state, last_read_age, .. } in stores {
+        let labels = [("store", name)];
+        is_up
+            .get_or_create(&labels)
+            .set(matches!(state, StoreState::Ok | StoreState::FirstRead).into());
+        if let Some(age) = last_read_age {
+            ages.get_or_create(&labels).set(age.as_secs_f64());
+        }
+    }
+    registry.register("store_up", "1 while a store is being read", is_up);
+    let help = "How long ago a poll last reached the end of a store's changes";
+    registry.register_with_unit("store_last_read_age", help, Unit::Seconds, ages);
 
     let mut text = String::new();
     prometheus_text::encode(&mut text, &registry)

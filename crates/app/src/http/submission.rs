@@ -69,7 +69,7 @@ impl NewOrder {
             if !is_draft {
                 return check(directory, whole, &key).map(Start::Queued);
             }
-            let (draft, route) = assess(directory, &normalise(whole)?, &key);
+            let (draft, route) = assess(directory, &normalise(whole)?, (&key, None));
             Ok(Start::Draft(draft, route))
         });
         let refusal = |error| start.clone().err().unwrap_or(error);

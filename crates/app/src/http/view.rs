@@ -214,6 +214,7 @@ fn summary(call: Call, attempt: &Entry) -> String {
     match (call, attempt.class, &attempt.shipment_id) {
         (Call::Prepare, None, _) => "Preparing the purchase.".into(),
         (Call::Prepare, ..) => format!("Took the purchase's free first step. {detail}"),
+        (Call::Store, ..) => format!("Tried to update the store. {detail}"),
         (Call::Void, ..) => format!("Called the carrier about voiding the shipment. {detail}"),
         (Call::Lookup, None, _) => "Asking the carrier whether it booked.".into(),
         (Call::Lookup, _, Some(id)) => format!("Asked the carrier, and found shipment {id}."),

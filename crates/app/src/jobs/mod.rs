@@ -6,5 +6,5 @@ pub(crate) mod sweep;
 mod workers;
 
 #[cfg(test)]
-pub(crate) use self::kinds::work_for;
+pub(crate) use self::kinds::{prelude, store_work_for, work_for};
 pub(crate) use self::{kinds::lanes, reactions::Reactions, workers::Workers};

@@ -1,6 +1,6 @@
 //! What follows from the events that an edit states.
 
-use super::kinds::KINDS;
+use super::kinds::{KINDS, STORE_KINDS};
 use crate::{
     account::metrics::CallMetrics,
     ledger::{Listener, StoredTask, queue::Webhook},
@@ -16,10 +16,9 @@ pub(crate) struct Reactions {
 
 impl Listener for Reactions {
     fn tasks(&self, Change { order, events, .. }: &Change) -> Vec<StoredTask> {
-        events
-            .iter()
-            .flat_map(|event| KINDS.iter().filter_map(|kind| (kind.follows)(event, order)))
-            .collect()
+        let rules =
+            KINDS.iter().map(|it| it.follows).chain(STORE_KINDS.iter().map(|it| it.follows));
+        events.iter().flat_map(|event| rules.clone().filter_map(|it| it(event, order))).collect()
     }
 
     fn webhooks(&self, change: &Change) -> Vec<Webhook> {

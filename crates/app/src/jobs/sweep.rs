@@ -5,9 +5,12 @@ use std::{collections::HashMap, convert::Infallible, time::Duration};
 use futures_util::future::{join_all, try_join_all};
 use shiponce_domain::OrderId;
 
-use super::kinds::KINDS;
+use super::kinds::{KINDS, STORE_KINDS};
 use crate::{
-    account::Account,
+    account::{
+        Account, Owner,
+        store::{POLLS, QUEUED_LANES},
+    },
     clock::Time,
     ledger::{Due, LedgerError},
     order::{AccountName, Order, State, answer::Answer, attention::Reason, rules::Directory},
@@ -88,6 +91,7 @@ impl Runner {
                 mended += self.end_dead_attempts(name, now).await?;
             }
         }
+        mended += self.sweep_stores(now).await?;
         self.raise_long_doubts().await?;
         let has_just_stepped = !clock.doubted_for(GRACE).is_zero();
         if sweep.chores_at <= steady || has_just_stepped {
@@ -98,6 +102,29 @@ impl Runner {
         }
         sweep.writable_since = Some(writable_since);
         Ok(mended)
+    }
+
+    async fn sweep_stores(&self, now: Time) -> Result<usize, LedgerError> {
+        let (ledger, mut overdue) = (&self.ledger, Vec::new());
+        let world = ledger.world();
+        for store in self.accounts.stores.iter().filter(|store| !store.is_barred(&POLLS, &world)) {
+            join_all(STORE_KINDS.iter().map(|kind| (kind.add_owed)(ledger, store))).await;
+            for lane in QUEUED_LANES {
+                overdue.extend(ledger.due_tasks(store.name(), lane, now - OVERDUE, BATCH).await?);
+            }
+        }
+        if !world.bindings.stores.is_empty() {
+            let sound = |id| {
+                ledger.edit(id, |order| {
+                    let alarm_at = order.store.as_ref().and_then(|link| link.alarm?.at);
+                    if alarm_at.is_some_and(|at| at <= order.now) {
+                        order.sound_store_alarm();
+                    }
+                })
+            };
+            join_all(ledger.store_alarms(now, BATCH).await?.into_iter().map(sound)).await;
+        }
+        self.replace_lost_jobs(overdue).await
     }
 
     /// Nothing is edited at the moment when a quiet period ends, so the sweep must notice it.

@@ -8,14 +8,13 @@ use riverqueue::{
 };
 use tracing::Instrument;
 
-use super::kinds::work_for;
+use super::kinds::{prelude, store_work_for, work_for};
 use crate::{
-    account::Account,
+    account::{Account, Owner, Store, store::QUEUED_LANES},
     ledger::queue::{CarrierJob, WEBHOOKS, queue_name},
     order::JobId,
     outbox::webhook::{self, WebhookWorker, Webhooks},
     pacing::lane::Lane,
-    purchase::ranking::rank_if_needed,
     tasks::runner::{Job, Runner, Then},
 };
 
@@ -49,7 +48,14 @@ impl Workers {
                 let name = queue_name(&account.name, lane.name);
                 // For each job that holds a slot, one more is recording its answer or waiting its turn.
                 river = river.queue(&name, queue(2 * account.rules.concurrency));
-                queues.insert(name, (account.clone(), lane));
+                queues.insert(name, (Callee::Carrier(account.clone()), lane));
+            }
+        }
+        for store in &runner.accounts.stores {
+            for lane in QUEUED_LANES {
+                let name = queue_name(store.name(), lane.name);
+                river = river.queue(&name, queue(2 * store.slots));
+                queues.insert(name, (Callee::Store(store.clone()), lane));
             }
         }
         if webhooks.is_some() {
@@ -87,11 +93,17 @@ impl Workers {
     }
 }
 
-/// Runs the jobs that call a carrier.
+#[derive(Clone)]
+enum Callee {
+    Carrier(Arc<Account>),
+    Store(Arc<Store>),
+}
+
+/// Runs the jobs that call a carrier or a store.
 struct CarrierWorker {
     runner: Arc<Runner>,
     /// What each queue is for, by its name.
-    queues: HashMap<String, (Arc<Account>, &'static Lane)>,
+    queues: HashMap<String, (Callee, &'static Lane)>,
 }
 
 impl Worker<CarrierJob> for CarrierWorker {
@@ -107,23 +119,32 @@ impl Worker<CarrierJob> for CarrierWorker {
         _: WorkContext,
         riverqueue::Job { row, args, .. }: riverqueue::Job<CarrierJob>,
     ) -> Result<WorkOutcome, BoxError> {
-        let (account, lane) =
+        let (callee, lane) =
             self.queues.get(&row.queue).cloned().ok_or("it is in an unknown queue")?;
-        let job = Job { id: JobId(row.id), target: args.target()?, account, lane };
-        let work = work_for(&job.target).ok_or("its task is of an unknown kind")?;
-        let span = tracing::error_span!(
-            "job",
-            kind = row.kind,
-            id = row.id,
-            order_id = job.subject(),
-            account = job.account.name.as_str()
-        );
-        let runner = self.runner.clone();
+        let (id, target, runner) = (JobId(row.id), args.target()?, self.runner.clone());
+        let order_id = target.order_id().map_or("", |id| id.as_str());
+        let (account, store) = match &callee {
+            Callee::Carrier(account) => (Some(account.name().as_str()), None),
+            Callee::Store(store) => (None, Some(store.name().as_str())),
+        };
+        let span =
+            tracing::error_span!("job", kind = row.kind, id = row.id, order_id, account, store);
+        let unknown = "its task is of an unknown kind";
         // River aborts a job that times out, and an answer must outlast that.
-        let call = self.runner.under_way.spawn(
-            async move { runner.run(&job, rank_if_needed(&runner, &job), work).await }
-                .instrument(span),
-        );
+        let call = match callee {
+            Callee::Carrier(account) => {
+                let work = work_for(&target).ok_or(unknown)?;
+                let job = Job { id, target, account, lane };
+                let run = async move { runner.run(&job, prelude(&runner, &job), work).await };
+                self.runner.under_way.spawn(run.instrument(span))
+            }
+            Callee::Store(account) => {
+                let work = store_work_for(&target).ok_or(unknown)?;
+                let job = Job { id, target, account, lane };
+                let run = async move { runner.run(&job, async { Ok(()) }, work).await };
+                self.runner.under_way.spawn(run.instrument(span))
+            }
+        };
         Ok(match call.await? {
             Then::Done => WorkOutcome::Complete,
             Then::RunAfter(wait) => WorkOutcome::Snooze(wait),

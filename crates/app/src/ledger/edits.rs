@@ -89,6 +89,14 @@ impl Ledger {
         self.edit_task(target, 0, move |slot, _| _ = slot.get_or_insert_with(|| task.clone())).await
     }
 
+    /// Adds a task in place of any of that name. A call of the old one that is under way ends, and is recorded.
+    pub(crate) async fn replace_task(&self, task: StoredTask) -> Result<(), LedgerError> {
+        self.edit_task(Target::Task(task.name.clone()), 0, move |slot, _| {
+            *slot = Some(task.clone())
+        })
+        .await
+    }
+
     /// Adds an order unless its id is taken. It returns whether it did, and the order with that id.
     pub(crate) async fn add(
         &self,

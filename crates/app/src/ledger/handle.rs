@@ -24,6 +24,7 @@ use crate::{
     clock::{Clock, Time},
     order::{
         AccountName, State,
+        binding::Bindings,
         edit::World,
         rules::{Directory, Installation},
     },
@@ -63,6 +64,10 @@ pub(super) struct Known {
     /// How long each account has been out in all, and the end of the last outage in that total.
     pub(super) outage_totals: Mutex<Arc<BTreeMap<AccountName, Duration>>>,
     pub(super) outage_ends: Mutex<BTreeMap<AccountName, Time>>,
+    /// The stores that the database has served.
+    pub(super) bindings: Mutex<Arc<Bindings>>,
+    /// Held while those are read, so that an older reading never replaces a newer.
+    pub(super) reading_bindings: tokio::sync::Mutex<()>,
     /// The other processes that are running.
     pub(super) peers: Mutex<HashSet<String>>,
     pub(super) failed_heartbeat: Mutex<Option<LedgerError>>,
@@ -96,6 +101,7 @@ impl Shared {
             outages: self.known.outage_totals.lock().clone(),
             directory: self.directory.clone(),
             installation: self.installation.clone(),
+            bindings: self.known.bindings.lock().clone(),
         }
     }
 

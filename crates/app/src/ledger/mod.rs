@@ -34,6 +34,8 @@ mod reserve;
 mod restores;
 mod row;
 mod spending;
+mod store_changes;
+mod stores;
 mod task;
 mod terms;
 mod url;
@@ -53,6 +55,7 @@ pub(crate) use self::{
     prune::PruneError,
     recovery::Restored,
     spending::{Bound, PurchaseFilter, PurchaseGroup, StoredPurchase},
+    store_changes::SeenChange,
     task::{StoredTask, Target, TaskName},
     terms::Search,
     url::DatabaseUrl,

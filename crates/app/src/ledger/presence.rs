@@ -29,6 +29,7 @@ impl Ledger {
         let result = beat.await;
         *self.known.failed_heartbeat.lock() = result.clone().err();
         result?;
+        self.refresh_bindings().await?;
         self.refresh_outages().await
     }
 

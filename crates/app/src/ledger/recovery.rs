@@ -67,6 +67,7 @@ impl Ledger {
     pub(crate) async fn recover(&self) -> Result<(), LedgerError> {
         // If this is cut short, the next start must finish it.
         self.leave_home().await?;
+        self.pause_stores().await?;
         self.raise_versions().await?;
         self.recount().await?;
         let (mut count, mut after) = (0, 0);
@@ -122,6 +123,7 @@ impl Ledger {
 
     async fn move_in(&self) -> Result<(), LedgerError> {
         self.guard(async { Ok(self.home.settle(&self.writes).await?) }).await?;
+        self.refresh_bindings().await?;
         self.home.set_in_question(false);
         // A failover may have come in between, and its sign was just cleared.
         let is_copy = self.is_copy().await;

@@ -121,6 +121,10 @@ row! {
         bought_digest: Option<Vec<u8>>,
         parent: Option<String>,
         is_return: bool,
+        store: Option<String>,
+        store_key: Option<String>,
+        store_order: Option<String>,
+        store_alarm_at: Option<Time>,
     }
 }
 
@@ -202,6 +206,10 @@ impl From<&Order> for OrderRow {
             }),
             replacement: order.replacement.as_ref().map(|it| serde_json::json!(it).to_string()),
             keys_left_in_doubt: effort.keys_left_in_doubt.into(),
+            store: order.store.as_ref().map(|link| serde_json::json!(link).to_string()),
+            store_key: order.store.as_ref().map(|link| link.key.clone()),
+            store_order: order.store.as_ref().map(|link| link.id.clone()),
+            store_alarm_at: order.store.as_ref().and_then(|link| link.alarm?.at),
             last_entry: order.last_entry.into(),
             created_at: order.created_at,
             updated_at: order.updated_at,
@@ -250,6 +258,7 @@ impl OrderRow {
                 .map(str::parse)
                 .collect::<Result<_, _>>()?,
             replacement: self.replacement.as_deref().map(serde_json::from_str).transpose()?,
+            store: self.store.as_deref().map(serde_json::from_str).transpose()?,
             route: Route {
                 method: self.method,
                 via: Via { account: self.account.parse()?, service: self.service },

@@ -35,6 +35,9 @@ pub(crate) enum Reason {
     VoidRefused,
     Unwanted,
     Restored,
+    StoreChanged,
+    StoreUnreachable,
+    StoreNotTold,
     NoLabel,
     RefundRefused,
     VoidedLabelUsed,
@@ -73,8 +76,8 @@ impl Reason {
                 "Retry the order, or cancel it.",
             ),
             Self::CannotBuy => (
-                "The draft has a problem that weighing it will not mend.",
-                "Edit the draft to mend its problem, or cancel it.",
+                "The draft has a problem that weighing it will not mend, or its store's orders are usually bought at once.",
+                "Mend any problem that it has and buy it, or cancel it.",
             ),
             Self::BookedTwice => (
                 "The carrier has a further label for this order, which is not yet void.",
@@ -95,6 +98,18 @@ impl Reason {
             Self::Restored => (
                 "The database was restored from a backup, and this order may have been dealt with since.",
                 "Check in the carrier's dashboard that it has no newer label, then dismiss this to let it go on.",
+            ),
+            Self::StoreChanged => (
+                "The order was changed, held or cancelled in its store after it was queued here.",
+                "Check a draft and buy it again. If it has a label, hold the parcel, then replace or void the label, or dismiss this.",
+            ),
+            Self::StoreUnreachable => (
+                "The store must be read before a label is bought, and has not answered for 15 minutes.",
+                "See what the status says about the store. The order goes on by itself once the store answers.",
+            ),
+            Self::StoreNotTold => (
+                "The store refused the tracking number or its withdrawal, or has not had it for an hour.",
+                "See what the status says about the store. If it refused, update the order there by hand, and dismiss this.",
             ),
             Self::NoLabel => (
                 "The order is shipped, but the carrier did not hand over its label.",

@@ -13,6 +13,7 @@ use shiponce_domain::{InvalidInput, OrderId};
 use super::{
     answer::{Answer, Response},
     attention::Reason,
+    binding::Bindings,
     booking::{Booking, LabelContent, LabelName, Printing, ShipmentName},
     details::Stored,
     event::Event,
@@ -42,6 +43,7 @@ pub(crate) struct World {
     pub(crate) outages: Arc<BTreeMap<AccountName, Duration>>,
     pub(crate) directory: Arc<dyn Directory>,
     pub(crate) installation: Arc<Installation>,
+    pub(crate) bindings: Arc<Bindings>,
 }
 
 /// An order in the middle of an edit.
@@ -144,6 +146,7 @@ impl Order {
             is_withdrawn: false,
             attention: BTreeSet::new(),
             replacement: None,
+            store: None,
             route,
             keys: Keys::FIRST,
             effort: Effort::default(),
@@ -181,6 +184,7 @@ impl Order {
         {
             effects.push(Effect::AddJob);
         }
+        order.tend_link(world);
         order.attention = order.reasons_that_hold();
         (order.version, order.updated_at) = (order.version + 1, now);
         let mut change = Change { order, effects, events };

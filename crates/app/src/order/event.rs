@@ -38,6 +38,10 @@ pub(crate) enum Event {
     RecheckGivenUp,
     /// The order's own shipment has a new tracking status.
     TrackingChanged,
+    /// What kept its store from being told is gone.
+    StoreUnblocked,
+    /// Its store has its tracking numbers, or has had them taken back.
+    StoreTold,
 }
 
 /// A key that the order's own job has left behind, with all that is needed to look it up. This is
@@ -80,10 +84,12 @@ impl Event {
             | Self::RefundEnded(_)
             | Self::RecheckGivenUp
             | Self::TrackingChanged
+            | Self::StoreTold
             | Self::Raised => true,
             Self::LabelLinked(_)
             | Self::VoidRequested { .. }
             | Self::RefundRequested(_)
+            | Self::StoreUnblocked
             | Self::KeyLeftBehind { .. } => false,
         }
     }

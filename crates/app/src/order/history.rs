@@ -80,6 +80,8 @@ pub(crate) enum Call {
     Send,
     Lookup,
     Void,
+    /// A write to the order's store. Only one that was refused is listed.
+    Store,
 }
 
 impl Call {
@@ -87,7 +89,7 @@ impl Call {
     pub(crate) fn can_spend(self) -> bool {
         match self {
             Self::Send => true,
-            Self::Prepare | Self::Lookup | Self::Void => false,
+            Self::Prepare | Self::Lookup | Self::Void | Self::Store => false,
         }
     }
 }
@@ -127,6 +129,9 @@ pub(crate) enum Action {
     Rebuy,
     /// Its method's accounts were put in the order of their prices.
     Ranked,
+    /// It followed a change in its store, or told its store something.
+    #[strum(serialize = "store_news")]
+    Store,
 }
 
 /// How a call to the carrier ended. It is `interrupted` if its worker died.

@@ -2,6 +2,7 @@
 
 pub(crate) mod answer;
 pub(crate) mod attention;
+pub(crate) mod binding;
 pub(crate) mod booking;
 pub(crate) mod details;
 pub(crate) mod edit;
@@ -12,6 +13,7 @@ pub(crate) mod journey;
 pub(crate) mod key;
 mod keys;
 mod limits;
+pub(crate) mod link;
 mod model;
 mod name;
 pub(crate) mod phase;
@@ -23,6 +25,7 @@ pub(crate) mod route;
 pub(crate) mod rules;
 pub(crate) mod ship_date;
 mod shipments;
+pub(crate) mod store;
 pub(crate) mod tracking;
 mod voids;
 

@@ -11,6 +11,7 @@ use super::{
     booking::{Booking, ShipmentName, Void},
     details::{Details, Stored},
     key::{Frozen, Key, Keys},
+    link::Link,
     name::JobId,
     phase::{Phase, State},
     route::Route,
@@ -30,6 +31,8 @@ pub(crate) struct Order {
     pub(crate) is_withdrawn: bool,
     pub(crate) attention: BTreeSet<Reason>,
     pub(crate) replacement: Option<Replacement>,
+    /// Its store, if it came from one.
+    pub(crate) store: Option<Box<Link>>,
     pub(crate) route: Route,
     pub(crate) keys: Keys,
     pub(crate) effort: Effort,
@@ -97,6 +100,10 @@ impl Submission {
     pub(crate) fn read_details(&self) -> Result<Details, InvalidInput> {
         let (parent, is_return) = (self.parent.clone(), self.is_return.then_some(true));
         Ok(Details { parent, is_return, ..Details::from_stored(self.details.as_deref())? })
+    }
+
+    pub(crate) fn set_details(&mut self, Stored { json, fields }: Stored) {
+        (self.details, self.given_fields) = (Some(json), Some(fields));
     }
 
     pub(crate) fn is_pruned(&self) -> bool {

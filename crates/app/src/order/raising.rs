@@ -54,6 +54,11 @@ impl Order {
             Reason::Restored => {
                 OnceRaised(self.replacement.is_some() || self.state() == State::Draft)
             }
+            Reason::StoreChanged => OnceRaised(self.state() != State::Cancelled),
+            Reason::StoreUnreachable | Reason::StoreNotTold => {
+                let alarm = self.store.as_ref().and_then(|link| link.alarm);
+                OnceRaised(alarm.is_some_and(|alarm| alarm.reason == reason))
+            }
             Reason::NoLabel => OnceRaised(self.printable().is_some_and(Booking::lacks_a_label)),
             Reason::RefundRefused | Reason::VoidedLabelUsed => OnceRaised(true),
             Reason::Exception | Reason::Returning | Reason::Stalled => {
@@ -79,6 +84,9 @@ impl Edit<'_> {
         }
         let dismissed = reasons.iter().filter(|reason| self.attention.remove(reason));
         let dismissed: Vec<&str> = dismissed.map(Into::into).collect();
+        if dismissed.contains(&Reason::Unwanted.into()) {
+            self.emit(Event::StoreUnblocked);
+        }
         if !dismissed.is_empty() {
             self.note(Action::Dismiss, format!("an operator dismissed {}", dismissed.join(", ")));
         }

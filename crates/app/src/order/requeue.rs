@@ -35,6 +35,7 @@ impl Edit<'_> {
         if self.submission.is_pruned() {
             self.check_given_again(correction, &details, &stored)?;
         }
+        self.store.iter().try_for_each(|link| link.check(&details, directory.reader()))?;
         let sent = Details { metadata: before.metadata, ..details.clone() }.to_stored()?;
         let is_changed = self.submission.details.as_ref() != Some(&sent.json);
 
@@ -71,6 +72,7 @@ impl Edit<'_> {
         self.effort = Effort { attempts_used: 0, ages_from: None, ..self.effort };
         (self.route, self.is_withdrawn) = (route, false);
         (self.phase, self.reason) = (Phase::Queued(Open::at(self.now)), None);
+        self.note_queued_for_store();
         self.note_left_out(left_out);
     }
 
@@ -105,8 +107,10 @@ impl Edit<'_> {
         self.settle(stop, Some(format!("its shipment was voided, and {why}")));
     }
 
-    fn keep_details(&mut self, Stored { json, fields }: Stored) {
-        (self.submission.details, self.submission.given_fields) = (Some(json), Some(fields));
+    /// Keeps details that a person gave.
+    pub(crate) fn keep_details(&mut self, stored: Stored) {
+        self.note_edit_for_store(&stored.json);
+        self.submission.set_details(stored);
     }
 
     /// A pruned order must be given each field that it had, or a default would silently take its place.

@@ -7,6 +7,7 @@ impl Edit<'_> {
     /// It returns whether the order was open.
     pub(crate) fn doubt_after_restore(&mut self) -> bool {
         self.distrust_look_ups();
+        self.doubt_store_after_restore();
         // The shipment may since have been kept and used, or the void may have gone through.
         let pending = self.live().filter(|it| it.void_state() == Some(VoidState::Pending));
         for name in pending.map(|booking| booking.name.clone()).collect::<Vec<_>>() {

@@ -8,6 +8,7 @@ use shiponce_domain::{
 };
 
 use super::{
+    binding::StoreRules,
     details::{AddressFields, Details},
     key::Via,
     name::AccountName,
@@ -63,6 +64,9 @@ pub(crate) trait Directory: Send + Sync {
 
     /// `None` for an account that is no longer configured.
     fn terms(&self, account: &AccountName) -> Option<Terms<'_>>;
+
+    /// `None` for a store that is not configured.
+    fn store(&self, name: &AccountName) -> Option<&StoreRules>;
 
     /// Reads what is stored.
     fn reader(&self) -> Reader;

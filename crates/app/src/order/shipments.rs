@@ -96,7 +96,7 @@ impl Edit<'_> {
         let is_current = booking.key == Some(self.keys.current);
         let mut to_judge = vec![booking.name.clone()];
         let will_be_voided = self.is_outdated(&booking) && self.why_not_void(&booking).is_none();
-        let is_unsettled = self.state().is_open() || self.state() == State::Unknown;
+        let is_unsettled = !self.state().is_settled() || self.state() == State::Unknown;
 
         if let Some(own) = self.shipment().cloned() {
             // The label with the corrected address wins, unless a newer correction is waiting.

@@ -142,8 +142,20 @@ pub(crate) struct Standing {
     pub(crate) voided_shipment_ids: Vec<String>,
     /// How the money for each voided shipment stands.
     pub(crate) refunds: Vec<Refund>,
+    /// The store that it came from, or null.
+    pub(crate) store: Option<StoreLink>,
     /// Why it needs a person. It is empty if it does not.
     pub(crate) attention: Vec<Reason>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct StoreLink {
+    pub(crate) name: String,
+    /// The order's page in the store's administration.
+    pub(crate) url: Option<String>,
+    /// When the store got its current tracking numbers.
+    #[schema(format = DateTime)]
+    pub(crate) told_at: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -243,6 +255,13 @@ impl Standing {
             duplicate_shipment_ids: ids(&order.duplicates),
             voided_shipment_ids: ids(&order.voided),
             refunds: order.voided.iter().filter_map(refund).collect(),
+            store: order.store.as_ref().map(|link| StoreLink {
+                name: link.name.to_string(),
+                url: link.url.clone(),
+                told_at: (link.told_at)
+                    .filter(|_| shipment.is_some_and(|own| own.numbers_to_tell() == link.told))
+                    .map(|at| at.to_string()),
+            }),
             attention: order.attention.iter().copied().collect(),
         }
     }

@@ -161,7 +161,7 @@ impl Consent<'_> {
                 tracing::warn!(
                     breaker = name,
                     cause,
-                    "breaker opened: the carrier keeps failing, so calls to it pause"
+                    "breaker opened: its calls keep failing, so they pause"
                 );
             }
             Some(open) if !is_success => {
@@ -175,7 +175,7 @@ impl Consent<'_> {
             Some(open) => {
                 state.last_outage = Some(open.since..now);
                 state.open = None;
-                tracing::info!(breaker = name, "breaker closed: the carrier answers again");
+                tracing::info!(breaker = name, "breaker closed: its calls are answered again");
             }
             None => {}
         }

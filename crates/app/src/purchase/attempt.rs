@@ -14,6 +14,7 @@ use crate::{
         key::Key,
         phase::{Attempt, Open, Phase},
         rules::Terms,
+        store::CLEARED_FOR,
     },
     pacing::lane::Lane,
     retry::{
@@ -62,6 +63,11 @@ impl Edit<'_> {
             self.replace_job(open.job);
             return None;
         }
+        // The store was heard while an attempt was under way, and no resend waits for another read.
+        if open.doubt.is_some() && self.store.as_ref().is_some_and(|link| link.is_over()) {
+            self.cancel_for_store();
+            return None;
+        }
         if let Some(change) = self.change_of_host() {
             if open.doubt.is_some() {
                 self.settle_as_unknown(format!("{change}, so look for it at the first"));
@@ -73,6 +79,9 @@ impl Edit<'_> {
         let step = rules.policy.before_attempt(&self.progress(rules.on_doubt));
         if let Step::Stop(stop) = step {
             self.stop(stop, None, true);
+            return None;
+        }
+        if self.needs_store_read(now, CLEARED_FOR) {
             return None;
         }
         let frozen = match self.freeze(rules) {

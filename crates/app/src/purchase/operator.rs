@@ -9,6 +9,7 @@ use crate::order::{
     edit::{Edit, Refusal},
     history::Action,
     key::Via,
+    link::Obstacle,
     phase::Phase,
 };
 
@@ -112,22 +113,32 @@ impl Edit<'_> {
             ));
         }
         if self.state() == State::Draft {
-            self.refuse_while_restored()?;
+            self.conflict_while_restored()?;
         }
+        self.call_off("an operator cancelled it");
+        Ok(())
+    }
+
+    /// Cancels it because its store no longer wants it shipped. The store may take that back.
+    pub(crate) fn cancel_for_store(&mut self) {
+        let Some(link) = self.store.as_mut().filter(|link| link.is_over()) else { return };
+        (link.is_cancelled_by_store, link.buys_itself, link.goes_on) = (true, false, false);
+        let cause = link.obstacle.as_ref().map(Obstacle::cause).unwrap_or_default();
+        self.call_off(&cause);
+    }
+
+    /// Stops an order that has no label and no attempt under way.
+    fn call_off(&mut self, why: &str) {
         (self.is_withdrawn, self.replacement) = (true, None);
         self.keys.outdate();
         let (phase, reason) = match self.phase.doubt() {
             Some(doubt) => {
                 self.keep_looking();
-                (
-                    Phase::Unknown(doubt),
-                    "an operator cancelled it, but an earlier attempt may have booked it",
-                )
+                (Phase::Unknown(doubt), format!("{why}, but an earlier attempt may have booked it"))
             }
-            None => (Phase::Cancelled, "an operator cancelled it"),
+            None => (Phase::Cancelled, why.into()),
         };
-        self.settle(phase, Some(reason.into()));
-        self.note(Action::Cancel, reason.into());
-        Ok(())
+        self.settle(phase, Some(reason.clone()));
+        self.note(Action::Cancel, reason);
     }
 }

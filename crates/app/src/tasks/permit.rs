@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::runner::{Job, Runner, Then};
 use crate::{
-    account::{Account, Held, Permit, Trouble},
+    account::{Held, Owner, Permit, Trouble},
     pacing::pace::{LEAD, Turn},
 };
 
@@ -25,11 +25,14 @@ impl Runner {
     pub(crate) const LONGEST_WAIT: Duration = Duration::from_hours(1);
 
     /// A permit, or else what to do with the job.
-    pub(super) async fn wait_for_permit<'a>(&self, job: &'a Job) -> Result<Permit<'a>, Then> {
+    pub(super) async fn wait_for_permit<'a>(
+        &self,
+        job: &'a Job<impl Owner>,
+    ) -> Result<Permit<'a>, Then> {
         let patience = async {
             for _ in 0..Self::LONGEST_WAIT.as_secs() / LONGEST_SHARED_WAIT.as_secs() {
                 sleep(LONGEST_SHARED_WAIT).await;
-                let trouble = job.account.gate.trouble(job.lane);
+                let trouble = job.account.gate().trouble(job.lane);
                 if matches!(trouble, Some(Trouble::Paused(_) | Trouble::Held(_)))
                     && self.ledger.has_peers()
                 {
@@ -47,15 +50,15 @@ impl Runner {
 
     /// Leaves the next process a new job at the front of the queue, since this one could only join
     /// the back. If the database is slow, this one does go to the back, so that the stop is not held up.
-    async fn hand_over(&self, job: &Job) -> Then {
+    async fn hand_over(&self, job: &Job<impl Owner>) -> Then {
         match timeout(2 * SECOND, self.ledger.replace_job(job.target.clone(), Some(job.id))).await {
             Ok(Ok(true)) => Then::Done,
             _ => Then::RunAfter(Duration::ZERO),
         }
     }
 
-    async fn queue_for_permit<'a>(&self, job: &'a Job) -> Result<Permit<'a>, Then> {
-        let (gate, mut checked_at) = (&job.account.gate, None::<Instant>);
+    async fn queue_for_permit<'a>(&self, job: &'a Job<impl Owner>) -> Result<Permit<'a>, Then> {
+        let (gate, mut checked_at) = (job.account.gate(), None::<Instant>);
         loop {
             let first = gate.line_up(job.lane).await;
             // A job with nothing to do must not use up a scarce turn, or keep its worker through an
@@ -67,7 +70,7 @@ impl Runner {
                 }
             }
             loop {
-                match gate.admit(job.subject(), job.lane).await {
+                match gate.admit(job.suspect(), job.lane).await {
                     Ok(mut permit) => {
                         self.share_turn(&job.account, &mut permit.turn).await;
                         return Ok(permit);
@@ -83,22 +86,23 @@ impl Runner {
     }
 
     /// Waits for the turn of a second call within a job's one permit.
-    pub(crate) async fn wait_for_another_turn(&self, job: &Job) {
-        let pacer = &job.account.gate.pacer;
+    pub(crate) async fn wait_for_another_turn(&self, job: &Job<impl Owner>) {
+        let pacer = &job.account.gate().pacer;
         let mut turn = pacer.with(|pace, now| pace.take(job.lane, now));
         self.share_turn(&job.account, &mut turn).await;
         pacer.wait_for(&mut turn).await;
     }
 
     /// Moves a turn behind those that other processes have taken, so that together they keep one pace.
-    pub(crate) async fn share_turn(&self, account: &Account, turn: &mut Turn) {
+    pub(crate) async fn share_turn<O: Owner>(&self, account: &O, turn: &mut Turn) {
         let clock = &self.ledger.clock;
-        if turn.gap >= SHORTEST_SHARED_GAP
+        if O::SHARES_TURNS
+            && turn.gap >= SHORTEST_SHARED_GAP
             && self.ledger.has_peers()
             && let Ok(at) =
-                self.ledger.take_turn(&account.name, clock.to_wall(turn.at), turn.gap).await
+                self.ledger.take_turn(account.name(), clock.to_wall(turn.at), turn.gap).await
         {
-            account.gate.pacer.with(|pace, _| pace.delay(turn, clock.to_steady(at)));
+            account.gate().pacer.with(|pace, _| pace.delay(turn, clock.to_steady(at)));
             clock.sleep_until(turn.at.saturating_sub(LEAD)).await;
         }
     }

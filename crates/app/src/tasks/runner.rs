@@ -7,7 +7,7 @@ use shiponce_domain::OrderId;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    account::{Account, Accounts},
+    account::{Account, Accounts, Owner},
     ledger::{Ledger, LedgerError, Target},
     order::JobId,
     pacing::lane::Lane,
@@ -29,12 +29,11 @@ pub(crate) struct Runner {
 
 /// A job that the queue has handed to this process. It holds no truth, so it is harmless to run one
 /// early, late or twice.
-#[derive(Clone)]
-pub(crate) struct Job {
+pub(crate) struct Job<O = Account> {
     pub(crate) id: JobId,
     pub(crate) target: Target,
     /// These two say which queue it came from.
-    pub(crate) account: Arc<Account>,
+    pub(crate) account: Arc<O>,
     pub(crate) lane: &'static Lane,
 }
 
@@ -58,10 +57,24 @@ impl From<LedgerError> for Then {
     }
 }
 
-impl Job {
-    /// What a breaker blames for a failure, so that one bad order cannot stop the rest.
+impl<O> Clone for Job<O> {
+    fn clone(&self) -> Self {
+        Self { target: self.target.clone(), account: self.account.clone(), ..*self }
+    }
+}
+
+impl<O> Job<O> {
+    /// Its order's id, which is empty if it has none.
     pub(crate) fn subject(&self) -> &str {
         self.target.order_id().map_or("", OrderId::as_str)
+    }
+
+    /// What a breaker blames for a failure, so that one bad order or task cannot stop the rest.
+    pub(crate) fn suspect(&self) -> &str {
+        match &self.target {
+            Target::Task(task) if task.order_id.is_none() => &task.name,
+            _ => self.subject(),
+        }
     }
 }
 
@@ -76,7 +89,11 @@ impl Runner {
     }
 
     /// Repeats a write however long the database takes to accept it. `None` means that a row is damaged.
-    pub(crate) async fn persist<T, F>(&self, account: &Account, write: impl Fn() -> F) -> Option<T>
+    pub(crate) async fn persist<T, F>(
+        &self,
+        account: &impl Owner,
+        write: impl Fn() -> F,
+    ) -> Option<T>
     where
         F: Future<Output = Result<T, LedgerError>>,
     {
@@ -94,9 +111,9 @@ impl Runner {
     }
 
     /// Keeps the time in which the account could not buy off its orders' deadlines.
-    pub(crate) async fn note_outage(&self, account: &Account) -> Result<(), LedgerError> {
-        for outage in account.gate.outages() {
-            self.ledger.add_outage(&account.name, outage).await?;
+    pub(crate) async fn note_outage(&self, account: &impl Owner) -> Result<(), LedgerError> {
+        for outage in account.gate().outages() {
+            self.ledger.add_outage(account.name(), outage).await?;
         }
         Ok(())
     }

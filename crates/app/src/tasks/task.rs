@@ -11,7 +11,7 @@ use super::{
     work::{Called, Claim, RunOnce, Work},
 };
 use crate::{
-    account::Account,
+    account::{Account, Owner},
     clock::Time,
     ledger::{Ledger, LedgerError, Scene, StoredTask, TaskName},
     order::{
@@ -23,11 +23,14 @@ use crate::{
     retry::policy::RetryPolicy,
 };
 
-/// One kind of call other than the purchase. A value holds what one such task must remember, and is
+/// How long a task waits while its owner is barred.
+const BARRED_PAUSE: Duration = Duration::from_secs(30);
+
+/// One kind of call other than the purchase, to the kind of owner `O`. A value holds what one such task must remember, and is
 /// stored as JSON, so a field that is added must have a default.
 ///
 /// Only `owed_by` and `call` do I/O. The other methods run inside an edit, perhaps more than once.
-pub(crate) trait Task:
+pub(crate) trait Task<O: Owner = Account>:
     Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
 {
     /// It is stored, and is what the log calls it.
@@ -51,7 +54,7 @@ pub(crate) trait Task:
     /// that do not exist. Each one's name must include the account's.
     fn owed_by(
         _ledger: &Ledger,
-        _account: &Account,
+        _account: &O,
     ) -> impl Future<Output = Result<Vec<Owed<Self>>, LedgerError>> + Send {
         async { Ok(Vec::new()) }
     }
@@ -62,7 +65,7 @@ pub(crate) trait Task:
 
     fn call(
         runner: &Runner,
-        job: &Job,
+        job: &Job<O>,
         request: &Self::Request,
     ) -> impl Future<Output = Answer<Self::Response>> + Send;
 
@@ -98,19 +101,19 @@ pub(crate) enum Next {
 }
 
 /// A kind of task without its type, so that one list can hold them all.
-pub(crate) struct Kind {
+pub(crate) struct Kind<O = Account> {
     pub(crate) name: &'static str,
     pub(crate) lane: &'static Lane,
     pub(crate) follows: fn(&Event, &Order) -> Option<StoredTask>,
-    pub(crate) add_owed: AddOwed,
-    pub(crate) run_once: RunOnce,
+    pub(crate) add_owed: AddOwed<O>,
+    pub(crate) run_once: RunOnce<O>,
 }
 
 /// Makes sure of the tasks of one kind that an account owes.
-type AddOwed = for<'a> fn(&'a Ledger, &'a Account) -> BoxFuture<'a, Result<(), LedgerError>>;
+type AddOwed<O> = for<'a> fn(&'a Ledger, &'a O) -> BoxFuture<'a, Result<(), LedgerError>>;
 
-impl Kind {
-    pub(crate) const fn of<T: Task>() -> Self {
+impl<O: Owner> Kind<O> {
+    pub(crate) const fn of<T: Task<O>>() -> Self {
         Self {
             name: T::KIND,
             lane: T::LANE,
@@ -124,14 +127,17 @@ impl Kind {
                     try_join_all(add).await.map(drop)
                 })
             },
-            run_once: |runner, job, permit| runner.run_once::<TaskWork<T>>(job, permit),
+            run_once: |runner, job, permit| runner.run_once::<O, TaskWork<T>>(job, permit),
         }
     }
 }
 
-impl<T: Task> Owed<T> {
+impl<T> Owed<T> {
     /// As the ledger keeps it. A task without an order belongs to its account.
-    pub(crate) fn stored(self, order: Option<&Order>, now: Time) -> StoredTask {
+    pub(crate) fn stored<O: Owner>(self, order: Option<&Order>, now: Time) -> StoredTask
+    where
+        T: Task<O>,
+    {
         StoredTask {
             name: TaskName {
                 order_id: order.map(|it| it.id.clone()),
@@ -153,17 +159,21 @@ impl<T: Task> Owed<T> {
 
 struct TaskWork<T>(PhantomData<T>);
 
-impl<T: Task> Work for TaskWork<T> {
+impl<O: Owner, T: Task<O>> Work<O> for TaskWork<T> {
     type Request = T::Request;
     type Response = T::Response;
 
-    async fn claim(runner: &Runner, job: &Job) -> Result<Claim<T::Request>, Then> {
-        let (id, lease) = (job.id, T::MOST_CALLS * job.account.rules.lease);
+    async fn claim(runner: &Runner, job: &Job<O>) -> Result<Claim<T::Request>, Then> {
+        let (id, lease) = (job.id, T::MOST_CALLS * job.account.lease());
+        let owner = job.account.clone();
         let claim = runner.ledger.edit_task(job.target.clone(), 0, move |slot, scene| {
             let stored = slot.as_mut().filter(|it| it.job == Some(id)).ok_or(Then::Done)?;
             let now = scene.world.clock.time;
             if now < stored.due_at {
                 return Err(Then::RunAfter(stored.due_at.since(now)));
+            }
+            if owner.is_barred(T::LANE, scene.world) {
+                return Err(Then::RunAfter(BARRED_PAUSE));
             }
             let before: T = stored.read()?;
             let mut task = before.clone();
@@ -180,13 +190,13 @@ impl<T: Task> Work for TaskWork<T> {
         claim.await?
     }
 
-    async fn call(runner: &Runner, job: &Job, request: &T::Request) -> Answer<T::Response> {
+    async fn call(runner: &Runner, job: &Job<O>, request: &T::Request) -> Answer<T::Response> {
         T::call(runner, job, request).await
     }
 
     async fn record(
         runner: &Runner,
-        job: &Job,
+        job: &Job<O>,
         call: Arc<Called<T::Request, T::Response>>,
     ) -> Then {
         let (id, label_bytes) = (job.id, call.answer.given().map_or(0, Response::label_bytes));

@@ -1,4 +1,4 @@
-//! Claim, call, record: the loop of every job that calls a carrier.
+//! Claim, call, record: the loop of every job that calls a carrier or a store.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,7 +8,7 @@ use tokio::time::timeout;
 
 use super::runner::{Job, Runner, Then};
 use crate::{
-    account::Permit,
+    account::{Account, Owner, Permit},
     clock::Time,
     ledger::Target,
     order::{
@@ -18,26 +18,26 @@ use crate::{
 };
 
 /// What a job does. A purchase is one kind of work, and every task is the other.
-pub(crate) trait Work: Sized + 'static {
+pub(crate) trait Work<O: Owner = Account>: Sized + 'static {
     type Request: Send + Sync + 'static;
     type Response: Response + Send + Sync + 'static;
 
     /// Commits that a call is about to be made, or says what to do with the job instead.
     fn claim(
         runner: &Runner,
-        job: &Job,
+        job: &Job<O>,
     ) -> impl Future<Output = Result<Claim<Self::Request>, Then>> + Send;
 
     fn call(
         runner: &Runner,
-        job: &Job,
+        job: &Job<O>,
         request: &Self::Request,
     ) -> impl Future<Output = Answer<Self::Response>> + Send;
 
     /// Commits the answer, however long the database takes to accept it.
     fn record(
         runner: &Runner,
-        job: &Job,
+        job: &Job<O>,
         call: Arc<Called<Self::Request, Self::Response>>,
     ) -> impl Future<Output = Then> + Send;
 }
@@ -63,16 +63,17 @@ pub(crate) struct Called<Q, R> {
 }
 
 /// [`Runner::run_once`] for one kind of work.
-pub(crate) type RunOnce = for<'a> fn(&'a Runner, &'a Job, Permit<'a>) -> BoxFuture<'a, Then>;
+pub(crate) type RunOnce<O = Account> =
+    for<'a> fn(&'a Runner, &'a Job<O>, Permit<'a>) -> BoxFuture<'a, Then>;
 
 impl Runner {
     /// Runs a job, from its wait for a permit to the record of its answer. `prelude` is what comes before
     /// that wait, and may say what to do with the job instead.
-    pub(crate) async fn run(
+    pub(crate) async fn run<O: Owner>(
         &self,
-        job: &Job,
+        job: &Job<O>,
         prelude: impl Future<Output = Result<(), Then>>,
-        run_once: RunOnce,
+        run_once: RunOnce<O>,
     ) -> Then {
         self.running.lock().insert(job.id);
         let run = async {
@@ -85,8 +86,8 @@ impl Runner {
                     Err(then) => return then,
                 };
                 // A purchase's second step is due at once, and must not queue behind the whole backlog.
-                if then != Then::RunAfter(Duration::ZERO) || !matches!(job.target, Target::Order(_))
-                {
+                let chains = O::CHAINS_CALLS || matches!(job.target, Target::Order(_));
+                if then != Then::RunAfter(Duration::ZERO) || !chains {
                     return then;
                 }
             }
@@ -97,9 +98,9 @@ impl Runner {
         then.unwrap_or(Then::RunAfter(Duration::from_secs(1)))
     }
 
-    pub(crate) fn run_once<'a, W: Work>(
+    pub(crate) fn run_once<'a, O: Owner, W: Work<O>>(
         &'a self,
-        job: &'a Job,
+        job: &'a Job<O>,
         mut permit: Permit<'a>,
     ) -> BoxFuture<'a, Then> {
         Box::pin(async move {
@@ -108,10 +109,10 @@ impl Runner {
                 Ok(claim) => claim,
                 Err(then) => return then,
             };
-            job.account.gate.pacer.wait_for(&mut permit.turn).await;
-            let answer = self.call::<W>(job, &claim, began).await;
+            job.account.gate().pacer.wait_for(&mut permit.turn).await;
+            let answer = self.call::<O, W>(job, &claim, began).await;
             // This frees the slot, so that the next job's claim can share a commit with the answer.
-            let circumstances = permit.report(job.subject(), &answer);
+            let circumstances = permit.report(job.suspect(), &answer);
             // The line comes first, so that a shipment id outlives a process that is killed while its
             // database is down.
             log_call(
@@ -126,9 +127,9 @@ impl Runner {
     }
 
     /// Makes a call within its lease. `began` is when its claim was asked for, on the steady clock.
-    pub(crate) async fn call<W: Work>(
+    pub(crate) async fn call<O: Owner, W: Work<O>>(
         &self,
-        job: &Job,
+        job: &Job<O>,
         claim: &Claim<W::Request>,
         began: Duration,
     ) -> Answer<W::Response> {

@@ -41,6 +41,7 @@ mod shop;
 mod shopify;
 mod spending;
 mod spreadsheets;
+mod stores;
 mod submission;
 mod tasks;
 mod tokens;

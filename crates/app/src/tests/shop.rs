@@ -22,14 +22,14 @@ use crate::{
     cli::settings::{AccountSettings, Blueprint, JobSettings},
     clock::{Clock, Time, TimeSource},
     http::{Site, Tokens},
-    jobs::{Reactions, Workers, sweep::Sweep, work_for},
+    jobs::{Reactions, Workers, prelude, sweep::Sweep, work_for},
     ledger::{Ledger, Options, Target},
     order::{
         Order, State,
         answer::{Answer, Circumstances},
     },
     pacing::lane::Lane,
-    purchase::{finding::Finding, job::Purchase, ranking::rank_if_needed},
+    purchase::{finding::Finding, job::Purchase},
     support::eventually,
     tasks::{
         runner::{Job, Runner, Then},
@@ -139,14 +139,11 @@ impl Shop {
         let connect = |account: &Blueprint<'_>| {
             account.gateway(|builder| builder.transport(fallible.clone())).map(Box::new)
         };
-        let accounts = Arc::new(
-            flags
-                .accounts
-                .read()
-                .unwrap()
-                .accounts(&flags.job, (&metrics, watched.clone()), connect)
-                .unwrap(),
-        );
+        let set_up = flags.accounts.read().unwrap();
+        let mut accounts =
+            set_up.accounts(&flags.job, (&metrics, watched.clone()), connect).unwrap();
+        set_up.add_stores(&mut accounts, &watched, |it| it.transport(transport.clone())).unwrap();
+        let accounts = Arc::new(accounts);
 
         let options = Options {
             clock: watched,
@@ -193,6 +190,12 @@ impl Shop {
 
     pub fn now(&self) -> Time {
         self.clock.wall()
+    }
+
+    /// The wall clock, for a pretend store to keep time by.
+    pub fn wall_clock(&self) -> impl Fn() -> std::time::SystemTime + use<> {
+        let clock = self.clock.clone();
+        move || clock.wall().into()
     }
 
     pub fn advance(&self, by: Duration) {
@@ -344,7 +347,7 @@ impl Shop {
 
     /// Runs a job now, unless its account holds it back.
     pub async fn run(&self, job: &Job) -> Result<Then, Held> {
-        if let Err(then) = rank_if_needed(&self.runner, job).await {
+        if let Err(then) = prelude(&self.runner, job).await {
             return Ok(then);
         }
         let permit = job.account.gate.admit(job.subject(), job.lane).await?;
@@ -353,9 +356,7 @@ impl Shop {
 
     /// Runs a job as a worker does, which waits for as long as its account holds it back.
     pub async fn run_patiently(&self, job: &Job) -> Then {
-        self.runner
-            .run(job, rank_if_needed(&self.runner, job), work_for(&job.target).unwrap())
-            .await
+        self.runner.run(job, prelude(&self.runner, job), work_for(&job.target).unwrap()).await
     }
 
     /// Runs the order's own job now, and says how long the order then waits, if it is still open.
@@ -524,7 +525,7 @@ impl Worker<'_> {
 
     pub async fn call(mut self) -> Self {
         self.answer =
-            Some(self.shop.runner.call::<Purchase>(&self.job, &self.claim, self.began).await);
+            Some(self.shop.runner.call::<_, Purchase>(&self.job, &self.claim, self.began).await);
         self
     }
 

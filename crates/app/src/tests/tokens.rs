@@ -38,6 +38,7 @@ async fn each_route_takes_its_role_and_those_after_it() {
                 ("post", "shipments" | "import-preview" | "cancel" | "void") => "ship",
                 ("patch", _) | ("post", "buy" | "estimate" | "manifests") => "ship",
                 ("post", "retry" | "resolve" | "replace" | "dismiss") => "operate",
+                ("post", "resume" | "identify") => "operate",
                 ("post", "prune") => "admin",
                 _ => panic!("give {method} {path} a role here"),
             };

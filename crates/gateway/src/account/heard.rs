@@ -14,7 +14,11 @@ pub(crate) struct Heard<'a> {
     pub(super) words: Words<'a>,
 }
 
-impl Heard<'_> {
+impl<'a> Heard<'a> {
+    pub(crate) fn new(passed: Passed<'a>, kind: CallKind, words: Words<'a>) -> Self {
+        Self { passed, kind, reshape: None, words }
+    }
+
     /// Reads the body as JSON, after the call's `reshape` if it has one. If the answer is wrong,
     /// `read` completes the sentence "the carrier's answer …", without quoting it.
     pub(crate) fn read<T>(

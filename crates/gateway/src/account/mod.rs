@@ -6,6 +6,8 @@ mod sending;
 mod tokens;
 
 pub(crate) use self::{
-    credentials::{Auth, Credentials, secret_header},
-    sending::{Account, CARRIER, DAMAGED, unsendable},
+    credentials::{Auth, Credentials, CredentialsIn, secret_header},
+    heard::Heard,
+    sending::{Account, CARRIER, DAMAGED, issued_token, unsendable},
+    tokens::Token,
 };

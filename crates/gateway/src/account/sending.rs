@@ -144,7 +144,7 @@ impl Account {
         for (cache, token) in caches.into_iter().zip(&issued).filter(|_| was_answered) {
             cache.report(token, was_refused);
         }
-        Ok(Heard { passed: passed?, kind: rules.kind, reshape: None, words })
+        Ok(Heard::new(passed?, rules.kind, words))
     }
 
     fn locate(&self, request: Rendered) -> Result<Request, ShippingError> {
@@ -160,11 +160,7 @@ impl Account {
         let mut request = self.locate(request)?;
         request.headers_mut().extend(self.credentials.header.clone());
         let heard = self.exchange(&client, &RULES, request, Vec::new(), TOKEN_TIMEOUT).await?;
-        heard.read(|answer, _| {
-            let seconds = answer.member("expires_in").and_then(|it| it.name(20)?.parse().ok());
-            let life = seconds.map_or(ASSUMED_TOKEN_LIFE, Duration::from_secs);
-            token(AUTHORIZATION, "Bearer ", answer.member("access_token"), life)
-        })
+        heard.read(|answer, _| issued_token(AUTHORIZATION, "Bearer ", answer))
     }
 
     async fn fetch_second_token(
@@ -182,6 +178,17 @@ impl Account {
             token(second.header.clone(), "", answer.at(&second.call.answer.token), second.lasts)
         })
     }
+}
+
+/// The token in the answer to OAuth's token call, for the header `name`.
+pub(crate) fn issued_token(
+    name: HeaderName,
+    prefix: &str,
+    answer: Json<'_>,
+) -> Result<Token, String> {
+    let seconds = answer.member("expires_in").and_then(|it| it.name(20)?.parse().ok());
+    let life = seconds.map_or(ASSUMED_TOKEN_LIFE, Duration::from_secs);
+    token(name, prefix, answer.member("access_token"), life)
 }
 
 fn token(

@@ -115,7 +115,7 @@ impl State {
         if let Some(left) = self.paused_until.filter(|until| now < *until).map(|until| until - now)
         {
             let refused = || {
-                let failure = Failure::new("the carrier keeps refusing new access tokens");
+                let failure = Failure::new("new access tokens keep being refused");
                 ShippingError::TemporarilyUnavailable(failure.stale_token().with_retry_after(left))
             };
             return Err(self.failure.as_ref().map_or_else(refused, |error| repeat(error, left)));

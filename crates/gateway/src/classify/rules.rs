@@ -136,6 +136,8 @@ pub(crate) enum Then {
     Expired,
     /// The carrier certainly booked nothing, and the call is tried again later.
     Temporary,
+    /// Not for a carrier's profile. A store has throttled the call inside a 200.
+    RateLimited,
     /// The carrier may have booked.
     InDoubt,
     /// The carrier has this purchase, or is working on it, but gives no id. A later look-up that
@@ -181,7 +183,7 @@ impl Then {
         use Then::*;
         match self {
             Rejected | Account | Address | Expired | Temporary | Failed | Nothing | Live
-            | Inconclusive => true,
+            | Inconclusive | RateLimited => true,
             InDoubt | Exists | Created | UnderWay | RefundRequested | Voided => false,
         }
     }

@@ -98,11 +98,15 @@ pub(crate) fn classify<'a>(
         temporary(if is_acknowledged { failure(note).acknowledged() } else { failure(note) })
     };
 
+    let rate_limited = |note: &str| {
+        RateLimited(match retry_after {
+            Some(wait) => RateLimit::new(wait, failure(note)),
+            None => RateLimit::assumed(ASSUMED_RATE_LIMIT_WAIT, failure(note)),
+        })
+    };
+
     if code == 429 {
-        return Err(RateLimited(match retry_after {
-            Some(wait) => RateLimit::new(wait, failure("")),
-            None => RateLimit::assumed(ASSUMED_RATE_LIMIT_WAIT, failure("")),
-        }));
+        return Err(rate_limited(""));
     }
 
     if is_stale {
@@ -158,6 +162,7 @@ pub(crate) fn classify<'a>(
             Err(rejected(failure(", and its body says that the purchase failed").failed_purchase()))
         }
         Some((_, Then::Temporary)) => Err(temporary(refusal(", and its body says to try later"))),
+        Some((_, Then::RateLimited)) => Err(rate_limited(", and its body says to slow down")),
         Some((_, Then::InDoubt)) => Err(doubt(", and its body leaves the outcome open")),
         Some((_, Then::Exists)) => {
             Err(TemporarilyUnavailable(admission(", and its body says that it has this purchase")))

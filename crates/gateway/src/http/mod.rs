@@ -2,6 +2,7 @@
 
 mod base_url;
 mod connect;
+mod reach;
 mod request;
 mod retry_after;
 mod transport;
@@ -9,6 +10,7 @@ mod transport;
 pub(crate) use self::{
     base_url::parse_base_url,
     connect::why_not_connected,
+    reach::Reach,
     request::{Rendered, bare_request},
     transport::{Client, Received, Transport, Unreadable},
 };

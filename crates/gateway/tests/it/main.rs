@@ -28,6 +28,7 @@ mod routes;
 mod sandbox;
 mod sockets;
 mod standard;
+mod stores;
 mod templates;
 mod tracking;
 mod two_steps;

@@ -65,7 +65,7 @@ impl Carrier {
             return error(401, "wrong token");
         }
 
-        let fault = self.roll();
+        let fault = Fault::roll(&self.settings.faults, &mut self.dice);
         let refuse = fault == Some(Fault::Refuse);
         let reply = match (fault, route) {
             (Some(Fault::Unavailable), _) => error(503, "try again later"),
@@ -101,14 +101,6 @@ impl Carrier {
             _ => reply,
         };
         reply.after(self.settings.latency)
-    }
-
-    fn roll(&mut self) -> Option<Fault> {
-        let mut roll = self.dice.f64();
-        self.settings.faults.iter().find_map(|(fault, share)| {
-            roll -= share;
-            (roll < 0.0).then_some(*fault)
-        })
     }
 
     fn ship(&mut self, request: &SentRequest, refuse: bool) -> Reply {

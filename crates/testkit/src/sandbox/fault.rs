@@ -37,6 +37,15 @@ impl Fault {
         Self::ErrorAfterBooking,
         Self::Hang,
     ];
+
+    /// The fault that strikes the next request, if any. Each has its share of the requests.
+    pub(super) fn roll(shares: &[(Self, f64)], dice: &mut fastrand::Rng) -> Option<Self> {
+        let mut roll = dice.f64();
+        shares.iter().find_map(|(fault, share)| {
+            roll -= share;
+            (roll < 0.0).then_some(*fault)
+        })
+    }
 }
 
 /// The fault's name on the command line, such as `reply-lost`.

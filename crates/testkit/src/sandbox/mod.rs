@@ -30,6 +30,7 @@ mod journey;
 mod label;
 mod manifest;
 mod order;
+pub mod store;
 
 use std::{io, net::SocketAddr, sync::Arc};
 

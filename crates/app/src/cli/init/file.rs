@@ -4,6 +4,7 @@ use shiponce_domain::Country;
 
 use super::{
     measures::Keys,
+    store::Store,
     vendors::{Need, Vendor},
 };
 
@@ -13,6 +14,7 @@ pub(super) struct Answers {
     pub(super) origin: Vec<(&'static str, String)>,
     pub(super) accounts: Vec<Account>,
     pub(super) parcel: Keys,
+    pub(super) store: Option<Store>,
 }
 
 pub(super) struct Account {
@@ -54,6 +56,7 @@ impl Answers {
             lines.extend((!is_given).then(|| format!("# {key} = {example}")));
         }
         lines.extend(self.accounts.iter().flat_map(|account| account.lines(self.country)));
+        lines.extend(self.store.as_ref().map(Store::table));
 
         let names: Vec<_> = self.accounts.iter().map(|it| quoted(it.vendor.name)).collect();
         lines.push(format!(
@@ -95,6 +98,7 @@ impl Answers {
                 it.token
             )
         });
+        let tokens = tokens + &self.store.as_ref().map(Store::credentials).unwrap_or_default();
         let approvals = each(|it| format!("\n   {}: {}", it.name, it.going_live));
         format!(
             "1. Get your credentials, and put each token in its variable.\n{tokens}

@@ -3,6 +3,7 @@
 mod file;
 mod measures;
 mod questions;
+mod store;
 mod vendors;
 
 use std::{fs::File, io::Write, path::PathBuf};
@@ -52,6 +53,8 @@ pub(super) struct Init {
     /// The usual parcel's size, such as 10x8x4in or 30x20x10cm
     #[arg(long)]
     size: Option<String>,
+    #[command(flatten)]
+    store: store::StoreFlags,
     #[command(flatten)]
     origin: Origin,
 }
@@ -141,7 +144,8 @@ impl Init {
         let size = question("--size", &self.size, "Its size, such as 10x8x4 in or 30x20x10 cm");
         parcel
             .extend(interview.ask(&size, needs(Need::Size), measures::size)?.into_iter().flatten());
-        Ok(Answers { country, origin, accounts, parcel })
+        let store = self.store.ask(&interview)?;
+        Ok(Answers { country, origin, accounts, parcel, store })
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) struct AccountSettings {
 /// The settings together with their file.
 pub(crate) struct SetUp<'a> {
     pub(in crate::cli) config: Config,
-    carrier: &'a CarrierSettings,
+    pub(super) carrier: &'a CarrierSettings,
 }
 
 /// One account, before its gateway is built.
@@ -97,6 +97,9 @@ impl AccountSettings {
 
     /// The built-in sandbox is for trying shiponce anywhere, even in the folder of a real shop.
     pub(super) fn file(&self) -> anyhow::Result<Config> {
+        if let Some(text) = &self.carrier.demo_config {
+            return Config::parse(text, Path::new("the demonstration"));
+        }
         let usual = Some(USUAL_FILE)
             .filter(|it| !self.carrier.is_built_in_sandbox && Path::new(it).exists());
         let path = text(&self.config).or(usual);
@@ -219,8 +222,16 @@ impl SetUp<'_> {
 
         let Premises { country, origins, packing } = premises;
         let (others, calendars, methods) = (all.collect(), config.calendars()?, Vec::new());
-        let mut accounts =
-            Accounts { first, others, country, origins, calendars, packing, methods };
+        let mut accounts = Accounts {
+            first,
+            others,
+            country,
+            origins,
+            calendars,
+            packing,
+            methods,
+            stores: Vec::new(),
+        };
         for (index, entry) in config.methods.iter().enumerate() {
             let method = read_method(entry, &accounts)
                 .map_err(|error| config.bad_within(&format!("methods[{index}]"), &error))?;
@@ -237,7 +248,7 @@ impl SetUp<'_> {
     }
 
     /// Reads the secret that an account's `NAME_env` or `NAME_file` leads to.
-    fn token(
+    pub(super) fn token(
         &self,
         key: &str,
         name: &str,

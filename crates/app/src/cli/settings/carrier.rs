@@ -26,6 +26,9 @@ pub(crate) struct CarrierSettings {
     /// That carrier has a new port at each start, and is the same carrier all the same.
     #[arg(skip)]
     pub(in crate::cli) is_built_in_sandbox: bool,
+    /// The text that stands in for the config file in a demonstration. Its store is built in too.
+    #[arg(skip)]
+    pub(in crate::cli) demo_config: Option<String>,
     /// Permit plain http beyond loopback, to carriers and for webhooks
     #[arg(long, env = "SHIPONCE_ALLOW_HTTP", value_name = "BOOL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]

@@ -8,6 +8,7 @@ mod methods;
 mod origins;
 mod packing;
 mod profiles;
+mod stores;
 mod tokens;
 mod webhook;
 

@@ -62,6 +62,13 @@ pub(super) fn one(shipment: &ShipmentView) -> String {
         (if standing.is_return { "Return of" } else { "Parent" }, standing.parent.clone()),
         ("Method", shipment.method.clone()),
         ("Via", join([Some(standing.account.clone()), standing.service.clone()], "/")),
+        (
+            "Store",
+            standing.store.as_ref().and_then(|store| {
+                let told = store.told_at.as_ref().map(|at| format!("told at {at}"));
+                join([Some(store.name.clone()), store.url.clone(), told], ", ")
+            }),
+        ),
         ("Shipment", standing.shipment_id.clone()),
         ("Duplicates", join(standing.duplicate_shipment_ids.iter().cloned().map(Some), ", ")),
         ("Tracking", standing.tracking_number.clone()),
