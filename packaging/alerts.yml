@@ -14,6 +14,9 @@ groups:
       - alert: ShipmentsAreNotMoving
         expr: max(shiponce_oldest_due_order_age_seconds) > 600 or min(shiponce_database_up) == 0 or absent(shiponce_database_up) or sum(increase(shiponce_panics_total[15m])) > 0
         for: 5m
+      - alert: StoreIsNotRead
+        expr: min by (store) (shiponce_store_up) == 0
+        for: 15m
       - alert: CarrierIsFailing
         expr: max by (breaker) (shiponce_breaker_open) == 1 or max by (account) (shiponce_account_state{state="slowed"}) == 1
         for: 5m

@@ -29,8 +29,8 @@ enum Task {
     Ci,
     /// Check only that the imports of shiponce-app run one way
     ///
-    /// It also fails when a pure folder names a crate that does I/O, or a folder names the gateway
-    /// crate without leave.
+    /// It also fails when a pure folder names a crate that does I/O, or any folder but cli names
+    /// the gateway crate.
     Layers,
     /// Check only the types in the console's scripts
     ///

@@ -111,6 +111,9 @@ pub fn objects(api: &Value) -> Page {
     let events = members(&api["webhooks"]);
     let rows = events.map(|(event, it)| [code(event), sentence(text(&it["post"]["summary"]))]);
     objects.page.table(["Event", "When"], rows);
+    let headers = list(&api["webhooks"]["shipment.updated"]["post"]["parameters"]);
+    let rows = headers.map(|it| [code(text(&it["name"])), description(it).into()]);
+    objects.page.table(["Header", "Meaning"], rows);
     objects.add("Announcement", &schemas.0["Announcement"]);
     objects.page
 }

@@ -20,7 +20,7 @@ use clap::Args;
 use self::page::Page;
 use crate::{
     build::{Binary, Build},
-    service::Installation,
+    service::{Installation, eventually},
     shell::{read, root},
 };
 
@@ -64,8 +64,11 @@ async fn generate(binary: &Path) -> Result<Vec<Page>> {
     let config = ask(&["config", "schema"])?.parse()?;
 
     let installation = Installation::new(binary, None)?;
-    let service = installation.serve("--sandbox").await?;
+    let service = installation.serve("--sandbox --demo").await?;
     let openapi = service.api.get("/openapi.json").await?.parse()?;
+    // One metric exists only once the store has been read.
+    let is_read = async || Ok(service.api.get("/metrics").await?.contains("store_last_read_age"));
+    eventually("the first read of the demo's store", is_read).await?;
     let metrics = service.api.get("/metrics").await?;
     service.stop().await?;
 

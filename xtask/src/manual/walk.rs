@@ -20,6 +20,8 @@ const PAGES: &[&str] = &[
     "docs/guides/own-shop.md",
     "docs/guides/packing-bench.md",
     "docs/guides/mend-orders.md",
+    "docs/guides/returns.md",
+    "docs/guides/end-of-day.md",
     "docs/guides/back-up.md",
     "docs/guides/add-a-carrier.md",
 ];

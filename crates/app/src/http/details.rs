@@ -25,6 +25,7 @@ macro_rules! with_details {
             #[serde(default, deserialize_with = "crate::json::objects::<50, _, _>")]
             #[schema(max_items = 50)]
             parcels: Option<Vec<$crate::http::details::ParcelBody>>,
+            /// A configured origin's name, or an address. The default is the account's.
             #[schema(value_type = Option<$crate::http::details::Origin>)]
             from: Option<$crate::json::NameOr<$crate::http::details::AddressBody>>,
             /// What is in the parcels, for picking and for customs.

@@ -61,7 +61,8 @@ pub(crate) struct Manifests {
     check: Option<Call<FormShape>>,
 }
 
-/// The keys that `[manifest]` has besides those of every call.
+/// `[manifest]` has these keys besides those of every call. Its rules may also say `under_way` and
+/// `exists`, and those of the other two calls `under_way`, `nothing` and `failed`.
 #[derive(Deserialize)]
 struct OwnKeys {
     /// Only the labels of services whose codes begin with one of these go on a manifest.
@@ -70,7 +71,8 @@ struct OwnKeys {
     /// The labels of services whose codes begin with one of these go on none.
     #[serde(default)]
     except_services: Vec<String>,
-    /// One of the `values`, which a shop that makes no manifests may leave blank.
+    /// The name of one of the `values`. If a shop leaves that blank, its account makes no
+    /// manifests, and says so.
     needs_value: Option<String>,
 }
 
@@ -82,9 +84,10 @@ struct FormShape {
     each: Option<Pointer>,
     /// The carrier's id or number for the form.
     id: Option<Pointer>,
-    /// The ids or tracking numbers of the labels on a form.
+    /// The ids or tracking numbers of the labels on the form. Without it, a form has all that were
+    /// sent. A look-up counts only the forms that list one of ours.
     labels: Option<Pointer>,
-    /// A link or base64, or a list of those.
+    /// A link or base64, or a list of those. The file is a PDF, an image, ZPL or plain text.
     file: Pointer,
 }
 

@@ -37,7 +37,8 @@ pub(crate) struct Returns {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReturnsFile {
-    /// Whether the vendor wants the addresses of the outbound parcel, and turns them round itself.
+    /// With `true`, the vendor wants the addresses of the outbound parcel and turns them round
+    /// itself, so the templates get the customer as `to`.
     #[serde(default)]
     vendor_swaps_addresses: bool,
     /// The fields of an order that a return may have and is not sent, beside the profile's own `ignores`.

@@ -14,7 +14,7 @@ use super::{
 /// | Key | Gives |
 /// |---|---|
 /// | `"$if" = "parcel.length_cm"` | The table, only when that variable has a value other than `false`. `"abroad\|customs"` asks for either, and `"$unless"` for the opposite |
-/// | `"$like" = "ship.body.to"` | A copy of the table at that path, with this table's keys merged over it. A number in the path is a place in a list. With `"$about" = "from"`, each `{to.…}` in the copy becomes `{from.…}`. The copy is made before another file extends this one |
+/// | `"$like" = "ship.body.to"` | A copy of the table at that path, with this table's keys merged over it. A number in the path is a place in a list. With `"$about" = "from"`, each `{to.…}` in the copy becomes `{from.…}`, and `"to"` does the reverse. The copy is made before another file extends this one |
 /// | `"$each" = "parcels"` or `"items"` | The table once for each, as a list, or as part of the list that it stands in. Alone and with no items, it is left out. A `$if` beside it is asked each time |
 /// | `"$value" = …` | That template in place of an object, beside `$if` or `$each` |
 /// | `"$of" = …, "$map" = { … }` | The map's entry for the value of `$of`. Any other value is a 422, unless there is an `"$else"` |
