@@ -22,6 +22,7 @@ mod restores;
 mod set_up;
 mod spending;
 mod start_up;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod tokens;
