@@ -26,7 +26,7 @@ pub async fn throughput(rig: &Rig) -> Result<()> {
     for _ in 0..rig.rounds {
         let ours = wrk::fees(&shiponce.api.url, 64, 5).await?;
         report.add("shiponce, requests/s", ours.per_second, None);
-        for (peer, url, reach) in [("bare proxy", &bare.api.url, 0.9), ("nginx", &nginx.url(), 0.5)]
+        for (peer, url, reach) in [("bare proxy", &bare.api.url, 0.9), ("nginx", &nginx.url(), 0.7)]
         {
             let theirs = wrk::fees(url, 64, 5).await?.per_second;
             report.add(&format!("{peer}, requests/s"), theirs, None);

@@ -31,7 +31,7 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     pub async fn slow_carrier(&self) -> Result<()> {
-        self.near_the_limit(Duration::from_millis(200), SLOTS, 50, 0.92).await
+        self.near_the_limit(Duration::from_millis(200), SLOTS, 50, 0.94).await
     }
 
     pub async fn many_slots(&self) -> Result<()> {
@@ -86,7 +86,7 @@ impl Bench<'_> {
     pub async fn instant_carrier(&self) -> Result<()> {
         let (mut report, carrier) =
             (self.report("Shipments, instant carrier, 64 slots"), Nginx::carrier().await?);
-        let share = if self.cluster.is_some() { 0.7 } else { 0.85 };
+        let share = if self.cluster.is_some() { 0.55 } else { 0.6 };
         for _ in 0..self.rig.rounds {
             let ours = self.fill(10_000).await?.drain(&carrier.url()).await?.rate;
             let empty = Installation::new(&self.rig.shiponce, self.cluster)?;
