@@ -71,7 +71,7 @@ function card({ id, state, from, order_ids, left_out, forms, reason, carrier_mes
   const [tone, meaning] = STATES[state];
   /** @type {Child[]} */
   const buttons = [
-    state === "done" && forms.some(({ problem }) => !problem) && button("Print the forms", act(() => api.manifestFile(id).then(printOrSave)), { class: "primary" }),
+    state !== "pending" && forms.some(({ problem }) => !problem) && button("Print the forms", act(() => api.manifestFile(id).then(printOrSave)), { class: "primary" }),
     ...(state === "unknown" && may("operate") ? [true, false] : []).map((made) =>
       deliberateButton(made ? "The carrier has it" : "The carrier does not have it", act(() => api.resolveManifest(id, made)))),
   ];

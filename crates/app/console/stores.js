@@ -14,7 +14,7 @@ export function storeVerdict({ state, reason, host, last_read_at, orders_to_read
     state === "connecting" && `Connecting to ${host}.`,
     state === "first_read" && `Listing the open orders at ${host}.`,
     sentence(reason),
-    last_read_at && `The store at ${host} was last read at ${clock(last_read_at)}.`,
+    last_read_at && `Orders were last read from ${host} at ${clock(last_read_at)}.`,
     orders_to_read > 0 && `${counted(orders_to_read, "order")} still to be read.`,
     orders_to_tell > 0 && `${counted(orders_to_tell, "order")} still to be marked as shipped.`,
     !is_written && "It is only read, because the labels are tests.",

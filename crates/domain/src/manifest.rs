@@ -16,7 +16,7 @@ pub struct ManifestRequest {
     pub ship_date: Date,
     /// Where they are handed over. Without it, a gateway uses its own origin.
     pub origin: Option<Address>,
-    /// There is at least one.
+    /// There is at least one. Give them in the order in which they were bought.
     pub labels: Vec<ManifestedLabel>,
     /// What the carrier gave while the manifest was [under way](Manifesting::UnderWay).
     pub receipt: Option<String>,

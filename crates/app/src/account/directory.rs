@@ -227,6 +227,9 @@ fn prepare(
     account.gateway().prepare_shipment(&request.with_consignment(consignment))
 }
 
+/// No time zone is further behind UTC.
+const FURTHEST_WEST: std::time::Duration = std::time::Duration::from_hours(12);
+
 impl Directory for Accounts {
     fn policy(&self) -> &RetryPolicy {
         &self.first.rules.policy
@@ -297,7 +300,12 @@ impl Directory for Accounts {
         let asked = details.ship_date()?.filter(|date| *date >= today);
         let date = asked.unwrap_or_else(|| calendar.next_ship_day(now));
         let utc_offset = calendar.utc_offset_on(date);
-        Ok(ShipDay { date, today, utc_offset, is_stated: asked.is_some() || of_origin.is_some() })
+        // A profile that states no offset has UTC's, which says nothing of where the shop is.
+        let is_zone_known = of_origin.or_else(of_account).is_some() || !utc_offset.is_zero();
+        let earliest_today =
+            if is_zone_known { today } else { calendar.today(now - FURTHEST_WEST) };
+        let is_stated = asked.is_some() || of_origin.is_some();
+        Ok(ShipDay { date, today, earliest_today, utc_offset, is_stated })
     }
 
     fn dispatch(&self, details: &Details, account: &AccountName) -> Dispatch {

@@ -116,6 +116,11 @@ impl Manifests {
                 if output.is_some() {
                     write(output, &api.download(&["manifests", &id, "file"], None).await?)?;
                 }
+                let mut rest: EndOfDay = api.get(&["end-of-day"], &[]).await?.value;
+                rest.accounts.retain(|it| it.account == reply.value.account && it.has_leftovers());
+                if !rest.accounts.is_empty() {
+                    eprintln!("\nSome labels are still on no manifest:\n{}", open(&rest));
+                }
                 Ok(())
             }
             Action::List { state, after } => {

@@ -155,9 +155,11 @@ impl<'a> Subject<'a> {
 
         let uncovered: Vec<_> = match theirs.standing {
             _ if reading.is_skipped_test() => Vec::new(),
-            Standing::Open => {
-                rest.into_iter().filter(|it| it.hold.is_none()).map(Share::Lines).collect()
-            }
+            Standing::Open => rest
+                .into_iter()
+                .filter(|it| it.hold.is_none())
+                .map(|it| Share::Lines(it.into()))
+                .collect(),
             Standing::Unreadable(_) if ours.is_empty() => vec![Share::Nothing],
             _ => Vec::new(),
         };

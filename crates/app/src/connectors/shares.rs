@@ -13,7 +13,7 @@ pub(super) enum Share {
     /// The store counts it as shipped because shiponce said so, by the fulfilment with this id if it has any.
     Fulfilled(Option<String>),
     /// A part of the store's order, with only the lines and quantities that are this order's.
-    Lines(Part),
+    Lines(Box<Part>),
     Nothing,
 }
 
@@ -102,7 +102,7 @@ pub(super) fn share_out(theirs: &StoreOrder, ours: &[Order]) -> Shares {
             let free = pool.iter_mut().filter(|part| is_free(part));
             free.for_each(|part| take(part, &mut wanted, &mut share));
         }
-        each[index] = Share::Lines(share);
+        each[index] = Share::Lines(share.into());
     }
     // What has been added to a part joins the first order that can still change.
     for (index, home) in homes {

@@ -67,7 +67,7 @@ pub(super) struct Reading<'a> {
 impl Reading<'_> {
     pub(super) fn sighting(&self, share: &Share) -> Sighting {
         let over = |why: &str| Some(Obstacle::Over(why.into()));
-        let part = if let Share::Lines(part) = share { Some(part) } else { None };
+        let part = if let Share::Lines(part) = share { Some(&**part) } else { None };
         let mut obstacle = match (&self.theirs.standing, share) {
             _ if self.is_skipped_test() => over("is a test"),
             (Standing::Cancelled(why), _) => over(why),

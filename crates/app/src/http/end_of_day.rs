@@ -34,7 +34,7 @@ pub(crate) struct AccountDay {
     pub(crate) account: String,
     /// Why it makes no manifests, if it makes none.
     pub(crate) note: Option<String>,
-    /// What closing the day would take, for each origin.
+    /// What closing the day would take, for each origin and ship date.
     pub(crate) closes: Vec<Close>,
     /// Today's labels that cannot go on a manifest.
     pub(crate) held_back: Vec<HeldBack>,
@@ -42,6 +42,12 @@ pub(crate) struct AccountDay {
     pub(crate) missed: Vec<String>,
     /// How many labels have a ship date to come.
     pub(crate) later: usize,
+}
+
+impl AccountDay {
+    pub(crate) fn has_leftovers(&self) -> bool {
+        !(self.closes.is_empty() && self.held_back.is_empty() && self.missed.is_empty())
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

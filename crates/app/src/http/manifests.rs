@@ -142,8 +142,7 @@ async fn close_day(
         return Err(conflict(format!("the account {name} has nothing to close, because {why}")));
     }
     let mut day = ledger.day(name, 0).await?;
-    let close = day.closes.extract_if(.., |it| it.origin == origin).next();
-    let added = match close {
+    let added = match day.take_close(&origin) {
         Some(close) => ledger.add_manifest(close).await?,
         None => None,
     };
@@ -155,10 +154,11 @@ async fn close_day(
     Ok((StatusCode::ACCEPTED, Json(manifest.into())))
 }
 
-fn nothing_to_close(Day { closes, held_back, later, .. }: &Day) -> String {
+fn nothing_to_close(Day { closes, held_back, missed, later }: &Day) -> String {
     let others = [
         (closes.iter().map(|it| it.entries.len()).sum(), "from another origin, which `from` names"),
         (*later, "with a later ship date"),
+        (missed.len(), "whose ship date has passed"),
         (held_back.len(), "held back, as the end of the day shows"),
     ];
     let others = others.into_iter().filter(|(count, _)| *count > 0);

@@ -68,6 +68,9 @@ pub(super) struct Known {
     pub(super) bindings: Mutex<Arc<Bindings>>,
     /// Held while those are read, so that an older reading never replaces a newer.
     pub(super) reading_bindings: tokio::sync::Mutex<()>,
+    /// Held while a day's labels are read or taken, so that this work never has more than one of the
+    /// connections that orders need.
+    pub(super) closing: tokio::sync::Mutex<()>,
     /// The other processes that are running.
     pub(super) peers: Mutex<HashSet<String>>,
     pub(super) failed_heartbeat: Mutex<Option<LedgerError>>,

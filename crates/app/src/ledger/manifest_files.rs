@@ -62,11 +62,20 @@ impl Ledger {
     /// Erases what may be personal in the manifests that have been settled since `time` or before.
     pub(super) async fn prune_manifests(&self, time: Time) -> Result<(), LedgerError> {
         self.erase_manifest_files(time).await?;
+        let select = r#"SELECT id FROM manifests WHERE state IN ('done', 'refused') AND updated_at <= $1
+            AND record LIKE '%"origin":{"%'"#;
+        let with_address: Vec<String> = self.guard(async {
+            Ok(either!(&self.reads, pool => sqlx::query_scalar(select).bind(time).fetch_all(pool).await)?)
+        }).await?;
         let erase = "UPDATE manifests SET carrier_message = NULL, version = version + 1
             WHERE state IN ('done', 'refused') AND updated_at <= $1 AND carrier_message IS NOT NULL";
         self.guard(async {
             Ok(either!(&self.writes, pool => sqlx::query(erase).bind(time).execute(pool).await.map(drop))?)
         })
-        .await
+        .await?;
+        for id in with_address {
+            self.edit_manifest(&id, |it, _| it.erase_address()).await?;
+        }
+        Ok(())
     }
 }

@@ -38,6 +38,7 @@ impl Ledger {
     ) -> Result<Option<Manifest>, LedgerError> {
         let insert = "INSERT INTO manifests (id, account, state, record, version, updated_at) VALUES ($1, $2, $3, $4, 1, $5)";
         self.guard(async {
+            let _turn = self.known.closing.lock().await;
             let mut transaction = self.begin_at_home(is_recovery).await?;
             let taken = hold(&mut transaction, &manifest, holds(&manifest)).await?;
             manifest.entries.retain(|entry| taken.contains(entry.order_id.as_str()));

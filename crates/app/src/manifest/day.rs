@@ -1,15 +1,17 @@
 //! Sorts an account's labels that are on no manifest by what the end of the day does with them.
 
-use std::cmp::Ordering;
+use std::num::NonZeroU32;
 
 use shiponce_domain::{Date, InvalidInput, OrderId};
 
 use super::model::{Entry, Manifest};
-use crate::order::{AccountName, Order, booking::Booking, edit::World, rules::Origin};
+use crate::order::{
+    AccountName, Order, booking::Booking, edit::World, rules::Origin, ship_date::ShipDay,
+};
 
 #[derive(Default)]
 pub(crate) struct Day {
-    /// A manifest for each origin that has labels to hand over today. None of them is stored yet.
+    /// A manifest for each origin and ship date that has labels to hand over today. None is stored yet.
     pub(crate) closes: Vec<Manifest>,
     /// Today's labels that cannot go on one, and why.
     pub(crate) held_back: Vec<(OrderId, String)>,
@@ -21,13 +23,14 @@ pub(crate) struct Day {
 
 impl Day {
     /// Takes in an order whose label is on no manifest. One whose service needs none is passed over.
-    pub(crate) fn add(&mut self, order: &Order, world: &World) {
+    /// `restored_key` is the key that it had when a restore last found it open.
+    pub(crate) fn add(&mut self, order: &Order, restored_key: Option<NonZeroU32>, world: &World) {
         let Some((own, date)) = order.handover().filter(|(own, _)| needs_manifest(own, world))
         else {
             return;
         };
         let id = order.id.clone();
-        let (origin, today) = match departure(order, world) {
+        let (origin, day) = match departure(order, world) {
             Ok(departure) => departure,
             Err(error) => return self.held_back.push((id, error.to_string())),
         };
@@ -35,37 +38,47 @@ impl Day {
             Some("its void is pending or unknown".into())
         } else if order.submission.is_pruned() {
             Some("it was pruned, so its origin is not known".into())
+        } else if restored_key.is_some_and(|restored| own.key.is_none_or(|key| key <= restored)) {
+            Some("it was bought after a backup that was then restored, so it may be on a manifest already".into())
         } else {
             world.change_of_host(&own.name.account, own.host.as_deref())
         };
-        match (date.cmp(&today), obstacle) {
-            (Ordering::Greater, _) => self.later += 1,
-            (Ordering::Less, _) => self.missed.extend((!own.may_be_void()).then_some(id)),
-            (Ordering::Equal, Some(why)) => self.held_back.push((id, why)),
-            (Ordering::Equal, None) => {
-                let mut tracking_numbers: Vec<_> =
-                    own.tracking_numbers().map(String::from).collect();
-                tracking_numbers.dedup();
-                let shipment_id = own.name.id.clone();
-                let entry =
-                    Entry { order_id: id, shipment_id, tracking_numbers, is_left_out: false };
-                self.close_for(&own.name.account, origin, today, world).entries.push(entry);
+        match obstacle {
+            _ if date > day.today => self.later += 1,
+            _ if date < day.earliest_today => {
+                self.missed.extend((!own.may_be_void()).then_some(id))
             }
+            Some(why) => self.held_back.push((id, why)),
+            None => self.close_for(&own.name.account, origin, date, world).entries.push(Entry {
+                order_id: id,
+                shipment_id: own.name.id.clone(),
+                tracking_numbers: own.tracking_numbers().map(String::from).collect(),
+                shipped_at: own.shipped_at,
+                is_left_out: false,
+            }),
         }
+    }
+
+    /// Takes out the manifest that closing `origin` makes next, which is that of the latest ship date.
+    pub(crate) fn take_close(&mut self, origin: &Origin) -> Option<Manifest> {
+        let own = self.closes.iter().enumerate().filter(|(_, it)| it.origin == *origin);
+        let (index, _) = own.rev().max_by_key(|(_, it)| it.ship_date)?;
+        Some(self.closes.remove(index))
     }
 
     fn close_for(
         &mut self,
         account: &AccountName,
         origin: Origin,
-        today: Date,
+        date: Date,
         world: &World,
     ) -> &mut Manifest {
-        let has_room =
-            |it: &Manifest| it.origin == origin && it.entries.len() < Manifest::MOST_LABELS;
+        let has_room = |it: &Manifest| {
+            it.origin == origin && it.ship_date == date && it.entries.len() < Manifest::MOST_LABELS
+        };
         let index = self.closes.iter().position(has_room).unwrap_or(self.closes.len());
         if index == self.closes.len() {
-            self.closes.push(Manifest::new(account.clone(), origin, today, world));
+            self.closes.push(Manifest::new(account.clone(), origin, date, world));
         }
         &mut self.closes[index]
     }
@@ -82,8 +95,8 @@ fn needs_manifest(own: &Booking, world: &World) -> bool {
 }
 
 /// Where an order leaves from, and what day it is there.
-fn departure(order: &Order, world: &World) -> Result<(Origin, Date), InvalidInput> {
+fn departure(order: &Order, world: &World) -> Result<(Origin, ShipDay), InvalidInput> {
     let (details, via) = (order.submission.read_details()?, &order.route.via);
-    let today = world.directory.ship_day(&details, via, world.clock.time)?.today;
-    Ok((world.directory.origin(&details, &via.account)?, today))
+    let day = world.directory.ship_day(&details, via, world.clock.time)?;
+    Ok((world.directory.origin(&details, &via.account)?, day))
 }

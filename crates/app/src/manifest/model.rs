@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{
     clock::Time,
+    json::NameOr,
     order::{
         AccountName,
         edit::{Refusal, World},
@@ -28,6 +29,8 @@ pub(crate) struct Manifest {
     pub(crate) forms: Vec<Form>,
     /// Why it is refused or unknown, or what last went wrong while it is pending.
     pub(crate) reason: Option<String>,
+    /// Whether its forms leave it open what became of some labels. It then ends as unknown.
+    pub(super) is_incomplete: bool,
     /// Whether a restore has put it in doubt, and that is not settled yet.
     pub(crate) is_restored: bool,
     pub(crate) created_at: Time,
@@ -45,6 +48,7 @@ pub(crate) struct Entry {
     pub(crate) order_id: OrderId,
     pub(crate) shipment_id: String,
     pub(super) tracking_numbers: Vec<String>,
+    pub(super) shipped_at: Option<Time>,
     /// Whether the carrier left it off the forms.
     pub(crate) is_left_out: bool,
 }
@@ -131,6 +135,7 @@ impl Manifest {
             stage: Stage::Unsent,
             forms: Vec::new(),
             reason: None,
+            is_incomplete: false,
             is_restored: false,
             created_at: now,
             carrier_message: None,
@@ -165,6 +170,17 @@ impl Manifest {
             return Err(Refusal::Conflict(why));
         }
         Ok(())
+    }
+
+    pub(crate) fn is_unsent(&self) -> bool {
+        self.stage == Stage::Unsent
+    }
+
+    /// An origin that is not configured may be somebody's home.
+    pub(crate) fn erase_address(&mut self) {
+        if let Some(NameOr::Object(address)) = &mut self.origin {
+            *address = Default::default();
+        }
     }
 
     /// It may have been sent between the backup and now.

@@ -1,9 +1,9 @@
 //! Which call a manifest needs next, and what its answer does.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use shiponce_domain::{
-    LabelFile, ManifestFile, ManifestRequest, ManifestedLabel, Manifesting, ShippingError,
+    LabelFile, ManifestFile, ManifestRequest, ManifestedLabel, Manifesting, OrderId, ShippingError,
 };
 
 use super::model::{Content, Doubt, Entry, Form, Manifest, Stage};
@@ -39,6 +39,17 @@ impl Outcome {
 }
 
 impl Manifest {
+    /// Takes these orders' labels off it, unless it has been sent. A carrier may refuse the whole
+    /// manifest for one label that is void.
+    pub(crate) fn drop_labels(&mut self, orders: &BTreeSet<OrderId>) {
+        if self.is_unsent() {
+            self.entries.retain(|entry| !orders.contains(&entry.order_id));
+            if self.entries.is_empty() {
+                self.end(Stage::Refused, "all of its labels were voided before it was sent");
+            }
+        }
+    }
+
     /// The call to make now, if any. What this changes must be committed before the call leaves.
     /// `lease` is how long a send may be under way.
     pub(crate) fn claim(&mut self, world: &World, lease: Duration) -> Option<Step> {
@@ -82,7 +93,7 @@ impl Manifest {
             }
             // Even after an operator's word, this is the truth.
             (Outcome::Sent(Ok(Manifesting::Made(made))), _) if self.forms.is_empty() => {
-                self.take_forms(made, now);
+                self.take_forms(made, true, now);
             }
             (Outcome::Sent(answer), Stage::Sent(doubt)) => self.after_send(answer, doubt, world),
             (Outcome::LookedUp(answer), Stage::Sent(doubt)) => {
@@ -134,7 +145,9 @@ impl Manifest {
                     || has_passed(quiet_period)
                     || self.entries.iter().all(|entry| made.has(&entry.label())) =>
             {
-                return self.take_forms(made, world.clock.time);
+                // Only a receipt shows that a carrier which was at work has finished.
+                let are_all = doubt.receipt.is_some() || !doubt.is_acknowledged;
+                return self.take_forms(made, are_all, world.clock.time);
             }
             Ok(Some(Manifesting::Made(_))) => {}
             Ok(Some(Manifesting::UnderWay { receipt })) => doubt.acknowledge(receipt),
@@ -156,9 +169,12 @@ impl Manifest {
         }
     }
 
-    fn take_forms(&mut self, made: &shiponce_domain::Manifest, now: Time) {
-        // Forms that list none of the labels must know them by other names, and so prove nothing.
-        if self.entries.iter().any(|entry| made.has(&entry.label())) {
+    /// `are_all` says that the carrier will make no more of them.
+    fn take_forms(&mut self, made: &shiponce_domain::Manifest, are_all: bool, now: Time) {
+        let listed = self.entries.iter().filter(|entry| made.has(&entry.label())).count();
+        // Forms that list none of the labels may know them by other names, and so prove nothing.
+        self.is_incomplete = listed == 0 || (listed < self.entries.len() && !are_all);
+        if !self.is_incomplete {
             self.entries.iter_mut().for_each(|entry| entry.is_left_out = !made.has(&entry.label()));
         }
         let files = made.forms.iter().flat_map(|form| form.files.iter().map(|it| (&form.id, it)));
@@ -178,8 +194,18 @@ impl Manifest {
             self.unsaved.extend(content.ok().map(|content| (number, content)));
         }
         (self.reason, self.carrier_message, self.is_restored) = (None, None, false);
-        let has_links = self.forms.iter().any(|form| form.is_link);
-        self.stage = if has_links { Stage::Fetching { since: now } } else { Stage::Done };
+        if self.is_incomplete {
+            let all = self.entries.len();
+            self.reason = Some(format!("the carrier's forms list {listed} of its {all} labels"));
+        }
+        self.stage = Stage::Fetching { since: now };
+        self.finish_fetching();
+    }
+
+    fn finish_fetching(&mut self) {
+        if self.forms.iter().all(|form| !form.is_link) {
+            self.stage = if self.is_incomplete { Stage::Unknown } else { Stage::Done };
+        }
     }
 
     fn take_file(
@@ -199,9 +225,7 @@ impl Manifest {
                 form.problem = Some(error.failure().reason().into());
             }
         }
-        if self.forms.iter().all(|form| !form.is_link) {
-            self.stage = Stage::Done;
-        }
+        self.finish_fetching();
     }
 
     fn can_be_looked_up(&self, doubt: &Doubt, world: &World) -> bool {
@@ -212,7 +236,9 @@ impl Manifest {
 
     /// There is none if its origin is no longer configured.
     fn request(&self, world: &World) -> Option<ManifestRequest> {
-        let labels = self.entries.iter().map(Entry::label).collect();
+        let mut entries = Vec::from_iter(&self.entries);
+        entries.sort_by_key(|entry| entry.shipped_at);
+        let labels = entries.into_iter().map(Entry::label).collect();
         let mut request = ManifestRequest::new(&self.id, self.ship_date, labels);
         request.origin = world.directory.address_of(&self.origin, &self.account).ok()?;
         if let Stage::Sent(doubt) = &self.stage {

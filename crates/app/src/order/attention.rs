@@ -76,8 +76,8 @@ impl Reason {
                 "Retry the order, or cancel it.",
             ),
             Self::CannotBuy => (
-                "The draft has a problem that weighing it will not mend, or its store's orders are usually bought at once.",
-                "Mend any problem that it has and buy it, or cancel it.",
+                "No label will be bought for this draft until a person has checked it.",
+                "Correct any problem that it shows and buy it, or cancel it.",
             ),
             Self::BookedTwice => (
                 "The carrier has a further label for this order, which is not yet void.",
@@ -113,7 +113,7 @@ impl Reason {
             ),
             Self::NoLabel => (
                 "The order is shipped, but the carrier did not hand over its label.",
-                "Print the label from the carrier's dashboard and dismiss this, or replace the shipment.",
+                "Print it from the carrier's dashboard and dismiss this. If it is not there, void the label or mark it as voided, and buy another.",
             ),
             Self::RefundRefused => (
                 "The carrier refused to refund a voided label. That often means that the label was used.",

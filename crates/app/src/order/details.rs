@@ -35,7 +35,7 @@ pub(crate) struct Details {
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AddressFields {
     pub(crate) name: Option<String>,
     pub(crate) phone: Option<String>,

@@ -9,6 +9,8 @@ pub(crate) struct ShipDay {
     pub(crate) date: Date,
     /// At the order's origin.
     pub(crate) today: Date,
+    /// The earliest day that it may still be there. It differs only where no time zone is configured.
+    pub(crate) earliest_today: Date,
     /// The origin's, on that date.
     pub(crate) utc_offset: Offset,
     /// Whether the order or its origin's time zone fixes the date. If not, it is today's in the

@@ -26,6 +26,10 @@ impl Edit<'_> {
         if is_new {
             self.add(Booking { tracking: self.new_tracking(&found), ..found });
         }
+        // A label that is void was bought all the same, so its cost counts.
+        if let Some(voided) = self.voided.iter_mut().find(|booking| booking.name == name) {
+            voided.cost = voided.cost.take().or(shipment.cost().map(Into::into));
+        }
         // What is known already stays, but an operator may have given only the id.
         let Some(booking) = self.find_live_mut(&name) else { return };
         let gains_number =
@@ -145,11 +149,14 @@ impl Edit<'_> {
         }
     }
 
-    /// Stores the labels that came with a shipment, unless it has some already.
+    /// Stores the labels that came with a shipment, unless it has some already. Forms that came
+    /// alone, as from a look-up, keep their numbers.
     fn keep_labels(&mut self, shipment: &ShipmentName, labels: &[Label]) {
-        let Some(booking) = self.find_live_mut(shipment).filter(|it| it.labels.is_empty()) else {
+        let Some(booking) = self.find_live_mut(shipment).filter(|it| it.has_only_forms()) else {
             return;
         };
+        let kept = booking.labels.len();
+        let labels: Vec<_> = labels.iter().filter(|label| kept == 0 || !label.is_form()).collect();
         let entry = |label: &Label| LabelEntry {
             tracking_number: label.tracking_number().map(Into::into),
             file: None,
@@ -157,8 +164,8 @@ impl Edit<'_> {
             is_lost: label.file().is_none() && label.link().is_none(),
             is_form: label.is_form(),
         };
-        booking.labels = labels.iter().map(entry).collect();
-        for (number, label) in (1..=u16::MAX).zip(labels) {
+        booking.labels.extend(labels.iter().copied().map(entry));
+        for (number, label) in (1..=u16::MAX).skip(kept).zip(labels) {
             let name = LabelName { shipment: shipment.clone(), number };
             if let Some(file) = label.file() {
                 self.keep_label_file(name, file);

@@ -3,7 +3,7 @@
 //! A manifest concerns many orders, so it has a row of its own, and its task only wakes it. That row
 //! says whether it has been sent, so a task that runs twice still sends it once.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use shiponce_domain::{Failure, ShippingError};
@@ -17,6 +17,7 @@ use crate::{
     order::{
         AccountName,
         answer::{Answer, Response},
+        edit::World,
     },
     pacing::lane::Lane,
     retry::policy::RetryPolicy,
@@ -81,12 +82,11 @@ impl Task for CloseDay {
     async fn call(runner: &Runner, job: &Job, id: &String) -> Answer<Progress> {
         let (ledger, account) = (&runner.ledger, &*job.account);
         let lease = Self::MOST_CALLS * account.rules.lease;
-        let (step, manifest) =
-            match ledger.edit_manifest(id, |it, world| it.claim(world, lease)).await {
-                Ok(Some(claimed)) => claimed,
-                Ok(None) => return Answer::Given(Progress::Settled),
-                Err(_) => return Answer::NotSent("the database did not take the manifest's claim"),
-            };
+        let (step, manifest) = match claim(ledger, id, lease).await {
+            Ok(Some(claimed)) => claimed,
+            Ok(None) => return Answer::Given(Progress::Settled),
+            Err(_) => return Answer::NotSent("the database did not take the manifest's claim"),
+        };
         let gateway = account.gateway();
         let outcome = match step {
             None => return Answer::Given(progress(&manifest, false)),
@@ -126,6 +126,23 @@ impl Task for CloseDay {
     }
 
     fn give_up(&self, _: &mut Scene<'_, '_>, _: &str) {}
+}
+
+/// Commits the manifest's next step. `None` means that there is no such manifest.
+async fn claim(
+    ledger: &Ledger,
+    id: &str,
+    lease: Duration,
+) -> Result<Option<(Option<Step>, Manifest)>, LedgerError> {
+    let withdrawn = match ledger.manifest(id).await?.filter(Manifest::is_unsent) {
+        Some(unsent) => ledger.withdrawn_from(&unsent).await?,
+        None => BTreeSet::new(),
+    };
+    let claim = |it: &mut Manifest, world: &World| {
+        it.drop_labels(&withdrawn);
+        it.claim(world, lease)
+    };
+    ledger.edit_manifest(id, claim).await
 }
 
 fn progress(manifest: &Manifest, was_answered: bool) -> Progress {

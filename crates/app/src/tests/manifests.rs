@@ -13,6 +13,9 @@ on_both_databases!(
     a_lost_request_holds_its_labels_until_a_person_has_checked,
     a_refusal_frees_its_labels,
     a_restore_puts_the_days_labels_in_doubt,
+    a_label_that_was_bought_since_a_backup_is_held_back,
+    a_label_that_is_voided_meanwhile_is_not_sent,
+    a_prune_erases_an_origin_that_is_not_configured,
 );
 
 async fn warehouse(database: Database) -> Shop {
@@ -91,7 +94,7 @@ async fn each_label_goes_on_one_manifest(database: Database) {
     );
 
     ship(&shop, &["A-5"]).await;
-    shop.advance(24 * HOUR);
+    shop.advance(36 * HOUR);
     assert_eq!(shop.get("/api/end-of-day").await.1["accounts"][0]["missed"], json!(["A-5"]));
     shop.runner.ledger.prune(shop.now()).await.unwrap();
     let (status, problem) = shop.get(&format!("{path}/file")).await;
@@ -171,6 +174,78 @@ async fn a_restore_puts_the_days_labels_in_doubt(database: Database) {
     );
     assert_eq!(waiting(&shop).await, Value::Null);
     shop.carrier.assert_sent_times(post("/manifests"), 0);
+}
+
+async fn a_label_that_was_bought_since_a_backup_is_held_back(database: Database) {
+    let shop = warehouse(database).await;
+    stand_behind(&shop, &Sandbox::new());
+    shop.submit("A-1").await;
+    shop.runner.ledger.recover().await.unwrap();
+    shop.act("A-1", "resolve", json!({ "shipment_id": "bought-meanwhile" })).await;
+
+    let day = &shop.get("/api/end-of-day").await.1["accounts"][0];
+    assert_eq!(json!([day["closes"], day["held_back"][0]["order_id"]]), json!([[], "A-1"]));
+}
+
+async fn a_label_that_is_voided_meanwhile_is_not_sent(database: Database) {
+    let (shop, carrier) = (warehouse(database).await, Sandbox::new());
+    stand_behind(&shop, &carrier);
+    ship(&shop, &["A-1", "A-2"]).await;
+    let path = close(&shop).await;
+    shop.act("A-1", "void", json!({})).await;
+
+    let made = settled(&shop, &path).await;
+    assert_eq!(json!([made["state"], made["order_ids"]]), json!(["done", ["A-2"]]));
+    assert_eq!(carrier.manifests()[0].shipment_ids().len(), 1);
+}
+
+async fn a_prune_erases_an_origin_that_is_not_configured(database: Database) {
+    let shop = warehouse(database).await;
+    stand_behind(&shop, &Sandbox::new());
+    let from = json!({ "name": "A seller", "line1": "1-1 Chiyoda", "city": "Chiyoda", "postal_code": "100-0001", "country": "JP" });
+
+    let order = json!({ "order_id": "A-1", "from": from });
+    let (status, answer) = shop.post("/api/shipments", order).await;
+    assert_eq!(status, 202, "{answer}");
+    assert_eq!(shop.finish("A-1").await, "shipped");
+    let (status, manifest) = shop.post("/api/manifests", json!({ "from": from })).await;
+    assert_eq!(status, 202, "{manifest}");
+    let path = format!("/api/manifests/{}", manifest["id"].as_str().unwrap());
+    assert_eq!(settled(&shop, &path).await["from"]["name"], "A seller");
+
+    shop.runner.ledger.prune(shop.now()).await.unwrap();
+    let pruned = shop.get(&path).await.1.to_string();
+    assert!(!pruned.contains("seller") && !pruned.contains("Chiyoda"), "{pruned}");
+}
+
+#[tokio::test]
+async fn without_a_time_zone_an_afternoon_in_america_can_be_closed_after_midnight_in_utc() {
+    let shop = warehouse(Database::sqlite()).await;
+    stand_behind(&shop, &Sandbox::new());
+    let into_the_day = Duration::from_micros(shop.now().0.unsigned_abs() % 86_400_000_000);
+    shop.advance(47 * HOUR - into_the_day);
+    ship(&shop, &["A-1"]).await;
+    shop.advance(2 * HOUR);
+    ship(&shop, &["A-2"]).await;
+
+    for id in ["A-2", "A-1"] {
+        assert_eq!(settled(&shop, &close(&shop).await).await["order_ids"], json!([id]));
+    }
+}
+
+#[tokio::test]
+async fn forms_that_list_none_of_the_labels_need_a_person() {
+    let (shop, carrier) = (warehouse(Database::sqlite()).await, Sandbox::new());
+    stand_behind(&shop, &carrier);
+    ship(&shop, &["A-1"]).await;
+    let form = json!({ "id": "form-1", "shipment_ids": [], "file": "SCAN FORM" });
+    shop.carrier.on(post("/manifests")).reply(Reply::ok().json(json!({ "forms": [form] })));
+
+    let doubted = settled(&shop, &close(&shop).await).await;
+    assert_eq!(
+        json!([doubted["state"], doubted["reason"]]),
+        json!(["unknown", "the carrier's forms list 0 of its 1 labels"])
+    );
 }
 
 #[tokio::test]

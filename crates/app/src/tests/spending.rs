@@ -142,7 +142,7 @@ async fn totals_keep_currencies_and_unknown_costs_apart(database: Database) {
         ("pending", "4.00 USD", "main"),
         ("unconfirmed", "30.00 USD", "main"),
         ("unpriced", "", "main"),
-        ("free", "0 EUR", "backup"),
+        ("abroad", "3 EUR", "backup"),
         ("dear", &greatest, "backup"),
         ("dear-too", &greatest, "backup"),
     ] {
@@ -161,7 +161,7 @@ async fn totals_keep_currencies_and_unknown_costs_apart(database: Database) {
     };
     let twice = (2 * i128::from(i64::MAX)).to_string();
     let (eur, jpy, usd) = (
-        amounts("EUR", 1, ["0.00"; 5]),
+        amounts("EUR", 1, ["3.00", "0.00", "3.00", "0.00", "0.00"]),
         amounts("JPY", 2, [&twice, "0", &twice, "0", "0"]),
         amounts("USD", 4, ["34.30", "0.20", "34.10", "4.00", "30.00"]),
     );
@@ -200,7 +200,7 @@ async fn totals_keep_currencies_and_unknown_costs_apart(database: Database) {
     // They were all bought at the same time, so only the cursor tells one page from the next.
     assert_eq!(
         rows(&shop, "account=backup", &["order_id"]).await,
-        json!([["free"], ["dear"], ["dear-too"]])
+        json!([["abroad"], ["dear"], ["dear-too"]])
     );
 }
 
@@ -285,6 +285,30 @@ async fn a_label_that_an_operator_named_by_its_number_has_one_row(database: Data
     shop.run_tasks("A").await;
     let cost = json!({ "amount": "5.00", "currency": "USD" });
     assert_eq!(rows(&shop, "", &fields).await, json!([["real", cost, 100, sent_at]]));
+}
+
+#[tokio::test]
+async fn a_price_of_nothing_is_no_known_cost() {
+    let shop = shop(Database::sqlite(), "").await;
+    buy(&shop, "A", "0.00 USD", json!({})).await;
+    assert_eq!(rows(&shop, "", &["shipment_id", "cost"]).await, json!([["A", null]]));
+}
+
+#[tokio::test]
+async fn a_cost_that_comes_after_the_void_is_counted() {
+    let shop = shop(Database::sqlite(), "--on-doubt lookup").await;
+    shop.carrier.on(send()).reply(sold("late", "5 USD"));
+    shop.carrier.on(look_up()).reply(sold("late", ""));
+    shop.submit("A").await;
+    let stalled = shop.claim("A").await.call().await;
+    shop.advance(HOUR);
+    shop.sweep().await;
+    assert_eq!(shop.finish("A").await, "shipped");
+    assert_eq!(shop.act("A", "void", json!({ "already_voided": true })).await.0, 200);
+
+    stalled.record().await;
+    let cost = json!({ "amount": "5.00", "currency": "USD" });
+    assert_eq!(rows(&shop, "", &["shipment_id", "cost"]).await, json!([["late", cost]]));
 }
 
 #[tokio::test]

@@ -22,7 +22,8 @@ use crate::{
 /// `[check_manifest]` asks about `{receipt}`. Both take the first one's `answer` unless they have their own.
 ///
 /// They may use `{from.…}`, `{ship_date}`, `{manifest.reference}`, `{manifest.shipment_ids}` and
-/// `{manifest.tracking_numbers}`, and the first label as `{shipment.id}` and `{shipment.tracking_number}`.
+/// `{manifest.tracking_numbers}`, and the newest label as `{shipment.id}` and `{shipment.tracking_number}`.
+/// That is the label least likely to be on an earlier form.
 pub(super) const SECTIONS: [Section; 3] = [MANIFEST, FIND, CHECK];
 const MANIFEST: Section = Section {
     outcomes: &[Then::UnderWay, Then::Exists],
@@ -150,13 +151,14 @@ async fn ask(
 ) -> Result<Option<Manifesting>, ShippingError> {
     let ids = || request.labels.iter().map(|label| label.shipment_id.as_str());
     let numbers = || request.labels.iter().flat_map(|label| &label.tracking_numbers);
+    let newest_number = request.labels.iter().rev().find_map(|it| it.tracking_numbers.first());
     let givens = [
         (REFERENCE, Some(request.reference.as_str().into())),
         (SHIP_DATE, Some(request.ship_date.to_string().into())),
         (SHIPMENT_IDS, Some(Value::from_iter(ids()))),
         (TRACKING_NUMBERS, Some(Value::from_iter(numbers().cloned()))),
-        (Given::SHIPMENT_ID, ids().next().map(Value::from)),
-        (Given::TRACKING_NUMBER, numbers().next().cloned().map(Value::from)),
+        (Given::SHIPMENT_ID, ids().next_back().map(Value::from)),
+        (Given::TRACKING_NUMBER, newest_number.cloned().map(Value::from)),
         (Given::RECEIPT, request.receipt.clone().map(Value::from)),
     ];
     let givens = givens.into_iter().filter_map(|(given, value)| Some((given, value?))).collect();

@@ -43,9 +43,10 @@ pub(crate) struct CostShape {
 }
 
 impl CostShape {
-    /// A cost that cannot be read is left out, and fails nothing.
+    /// A cost that cannot be read is left out, and fails nothing. So is a cost of nothing, which is how
+    /// carriers write a price that they will only fix later.
     pub(crate) fn read(&self, priced: &Indexed<'_>, currencies: &Currencies) -> Option<Money> {
-        total(&self.parts, self.format, priced, currencies).ok()
+        total(&self.parts, self.format, priced, currencies).ok().filter(|it| it.minor_units() != 0)
     }
 }
 

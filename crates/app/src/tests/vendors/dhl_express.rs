@@ -211,6 +211,30 @@ async fn it_buys_once_and_fetches_what_it_can_whichever_answers_are_lost() {
 }
 
 #[tokio::test]
+async fn an_answer_that_comes_after_the_look_up_still_brings_the_labels() {
+    let fake = Fake::new();
+    fake.on(any("*")).reply_with_state(Books::default(), stand_in);
+    let (shop, flags) = vendor().submit(&fake).await;
+    let stalled = shop.claim("A-1").await.call().await;
+    shop.advance(HOUR);
+    shop.sweep().await;
+    assert_eq!(settle(&shop, &flags).await["attention"], json!(["no_label"]));
+
+    stalled.record().await;
+    let shown = shop.show("A-1").await;
+    assert_eq!(shown["attention"], json!([]));
+    assert_eq!(
+        files(&shop, &shown).await,
+        json!([
+            [null, true, "%PDF-waybill"],
+            [null, true, "%PDF-invoice"],
+            [PIECES[0], false, "%PDF-1"],
+            [PIECES[1], false, "%PDF-2"],
+        ])
+    );
+}
+
+#[tokio::test]
 async fn a_refusal_shows_in_the_carriers_words() {
     vendor().check_refusal().await;
 }
@@ -237,7 +261,7 @@ async fn the_ship_date_is_in_the_time_zone_of_the_origin() {
         let sent = shop.carrier.requests().pop().unwrap().json();
         assert_eq!(
             json!([sent["plannedShippingDateAndTime"], sent["productCode"]]),
-            json!([format!("{day}T23:59:00 GMT{offset}"), "N"])
+            json!([format!("{day}T23:59:59 GMT{offset}"), "N"])
         );
     }
 }
