@@ -5,6 +5,8 @@ groups:
       - alert: ShipmentsNeedAPerson
         expr: max by (reason) (shiponce_orders_needing_attention) > 0 or sum(increase(shiponce_rechecks_abandoned_total[1h])) > 0
         for: 10m
+      - alert: AManifestNeedsAPerson
+        expr: max(shiponce_manifests_unknown) > 0
       - alert: WebhooksAreNotHeard
         expr: max(shiponce_webhook_failing) == 1 or sum(increase(shiponce_webhooks_abandoned_total[1h])) > 0
         for: 10m

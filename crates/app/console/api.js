@@ -115,8 +115,8 @@ export const endOfDay = () => json("end-of-day");
 /** @param {Record<string, string>} query @returns {Promise<{ manifests: Manifest[] }>} */
 export const manifests = (query) => json(`manifests?${new URLSearchParams(query)}`);
 
-/** @param {string} account @param {Manifest["from"]} from @returns {Promise<Manifest>} */
-export const closeDay = (account, from) => json("manifests", { account, from });
+/** @param {string} account @param {Manifest["from"]} from @param {string} ship_date @returns {Promise<Manifest>} */
+export const closeDay = (account, from, ship_date) => json("manifests", { account, from, ship_date });
 
 /** @param {string} id @returns {Promise<File>} */
 export const manifestFile = (id) => file(`manifests/${id}/file`);

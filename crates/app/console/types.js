@@ -105,7 +105,7 @@
  */
 
 /**
- * @typedef {{ account: string, note: string | null, closes: { from: Fields | string | null, order_ids: string[] }[],
+ * @typedef {{ account: string, note: string | null, closes: { from: Fields | string | null, ship_date: string, order_ids: string[] }[],
  *   held_back: { order_id: string, reason: string }[], missed: string[], later: number }} AccountDay
  * @typedef {{ id: string, state: "pending" | "done" | "refused" | "unknown", account: string, from: Fields | string | null,
  *   order_ids: string[], left_out: string[], forms: { problem: string | null }[], reason: string | null,

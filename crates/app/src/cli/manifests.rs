@@ -98,7 +98,18 @@ impl Manifests {
         let api = &Api::new(&self.api)?;
         let as_json = self.json;
         match self.action {
-            Action::Open => show(&api.get(&["end-of-day"], &[]).await?, as_json, open),
+            Action::Open => {
+                show(&api.get(&["end-of-day"], &[]).await?, as_json, open)?;
+                let unknown =
+                    api.get::<ManifestPage>(&["manifests"], &[("state", "unknown")]).await?;
+                if !unknown.value.manifests.is_empty() {
+                    eprintln!(
+                        "\nThese hold labels until they are resolved:\n{}",
+                        list(&unknown.value)
+                    );
+                }
+                Ok(())
+            }
             Action::Close { account, from, wait, output } => {
                 let body = json!({ "account": account, "from": from }).to_string();
                 let mut reply: Reply<ManifestView> = api.post(&["manifests"], body).await?;
@@ -116,10 +127,12 @@ impl Manifests {
                 if output.is_some() {
                     write(output, &api.download(&["manifests", &id, "file"], None).await?)?;
                 }
-                let mut rest: EndOfDay = api.get(&["end-of-day"], &[]).await?.value;
-                rest.accounts.retain(|it| it.account == reply.value.account && it.has_leftovers());
-                if !rest.accounts.is_empty() {
-                    eprintln!("\nSome labels are still on no manifest:\n{}", open(&rest));
+                // The day is closed, so a failure from here on must not look as if it were not.
+                match api.get::<EndOfDay>(&["end-of-day"], &[]).await {
+                    Ok(rest) => mention_leftovers(rest.value, &reply.value.account),
+                    Err(error) => {
+                        eprintln!("warning: cannot tell whether labels are left: {error:#}")
+                    }
                 }
                 Ok(())
             }
@@ -146,13 +159,24 @@ fn show<T>(reply: &Reply<T>, as_json: bool, render: fn(&T) -> String) -> anyhow:
     print(if as_json { reply.json.clone() } else { render(&reply.value) })
 }
 
+fn mention_leftovers(mut day: EndOfDay, account: &str) {
+    day.accounts.retain(|it| it.account == account && it.has_leftovers());
+    if !day.accounts.is_empty() {
+        eprintln!("\nSome labels are still on no manifest:\n{}", open(&day));
+    }
+}
+
 fn open(EndOfDay { accounts }: &EndOfDay) -> String {
     let mut rows = Vec::new();
     for AccountDay { account, note, closes, held_back, missed, later } in accounts {
         let mut lines: Vec<_> = note.iter().cloned().collect();
         for close in closes {
             let from = origin(&close.from).map(|it| format!(" from {it}")).unwrap_or_default();
-            lines.push(format!("to close{from}: {}", some(&close.order_ids)));
+            lines.push(format!(
+                "to close{from} for {}: {}",
+                close.ship_date,
+                some(&close.order_ids)
+            ));
         }
         lines.extend(
             held_back.iter().map(|it| format!("held back: {}, because {}", it.order_id, it.reason)),

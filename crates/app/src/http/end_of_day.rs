@@ -56,7 +56,7 @@ pub(crate) struct Close {
     #[schema(value_type = Option<Origin>)]
     pub(crate) from: Option<NameOr<AddressBody>>,
     #[schema(format = Date)]
-    ship_date: String,
+    pub(crate) ship_date: String,
     pub(crate) order_ids: Vec<String>,
 }
 

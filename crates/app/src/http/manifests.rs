@@ -20,7 +20,7 @@ use crate::{
     json::{NameOr, Text},
     ledger::{Ledger, LedgerError},
     manifest::{Manifest, ManifestState, day::Day},
-    order::{attention::Reason, details::Details, rules::Directory},
+    order::{attention::Reason, details::Details, rules::Directory, ship_date},
     problem::Problem,
     query::Parameters,
     shipment::manifest::CloseDay,
@@ -114,6 +114,9 @@ struct Closing {
     /// The default is the account's own origin.
     #[schema(value_type = Option<Origin>)]
     from: Option<NameOr<AddressBody>>,
+    /// Only an origin without a time zone can have two dates open. The default is the later one.
+    #[schema(value_type = Option<String>, format = Date)]
+    ship_date: Option<Text>,
 }
 
 /// Put today's labels of an account and an origin on a manifest
@@ -127,7 +130,7 @@ struct Closing {
 )]
 async fn close_day(
     Shared(app): Service,
-    JsonBody(Closing { account, from }): JsonBody<Closing>,
+    JsonBody(Closing { account, from, ship_date }): JsonBody<Closing>,
 ) -> Result<(StatusCode, Json<ManifestView>), Problem> {
     let (ledger, accounts) = (&app.runner.ledger, &*app.runner.accounts);
     let account = match account.as_ref().map(|it| it.as_str().trim()).filter(|it| !it.is_empty()) {
@@ -141,8 +144,10 @@ async fn close_day(
     if let Err(why) = account.gateway().manifest_limits() {
         return Err(conflict(format!("the account {name} has nothing to close, because {why}")));
     }
+    let date = ship_date.as_ref().map(Text::as_str).filter(|it| !it.trim().is_empty());
+    let date = date.map(ship_date::read).transpose()?;
     let mut day = ledger.day(name, 0).await?;
-    let added = match day.take_close(&origin) {
+    let added = match day.take_close(&origin, date) {
         Some(close) => ledger.add_manifest(close).await?,
         None => None,
     };
@@ -156,7 +161,7 @@ async fn close_day(
 
 fn nothing_to_close(Day { closes, held_back, missed, later }: &Day) -> String {
     let others = [
-        (closes.iter().map(|it| it.entries.len()).sum(), "from another origin, which `from` names"),
+        (closes.iter().map(|it| it.entries.len()).sum(), "for another `from` or `ship_date`"),
         (*later, "with a later ship date"),
         (missed.len(), "whose ship date has passed"),
         (held_back.len(), "held back, as the end of the day shows"),
@@ -224,6 +229,7 @@ async fn show_manifest(Shared(app): Service, id: Id) -> Reply<ManifestView> {
 #[serde(deny_unknown_fields)]
 struct ManifestFinding {
     /// `true` if the carrier has the manifest, which then keeps its labels. `false` frees them.
+    /// Where its forms list only some of its labels, this is about the others.
     #[schema(required, value_type = bool)]
     made: Option<bool>,
 }

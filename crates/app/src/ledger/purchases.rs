@@ -199,9 +199,15 @@ async fn rename(
     typed: &Booking,
     real: &Booking,
 ) -> sqlx::Result<()> {
-    let update = "UPDATE purchases SET shipment_id = $1 WHERE order_id = $2 AND account = $3 AND shipment_id = $4";
-    either!(transaction, transaction => {
-        let query = sqlx::query(update).bind(storable(&real.name.id)).bind(order.id.as_str());
-        query.bind(real.name.account.as_str()).bind(storable(&typed.name.id)).execute(&mut **transaction).await.map(drop)
-    })
+    // A manifest that holds the label must go on holding it.
+    for update in [
+        "UPDATE purchases SET shipment_id = $1 WHERE order_id = $2 AND account = $3 AND shipment_id = $4",
+        "UPDATE manifest_labels SET shipment_id = $1 WHERE order_id = $2 AND account = $3 AND shipment_id = $4",
+    ] {
+        either!(&mut *transaction, open => {
+            let query = sqlx::query(update).bind(storable(&real.name.id)).bind(order.id.as_str());
+            query.bind(real.name.account.as_str()).bind(storable(&typed.name.id)).execute(&mut **open).await.map(drop)
+        })?;
+    }
+    Ok(())
 }

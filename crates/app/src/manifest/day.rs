@@ -55,13 +55,16 @@ impl Day {
                 tracking_numbers: own.tracking_numbers().map(String::from).collect(),
                 shipped_at: own.shipped_at,
                 is_left_out: false,
+                is_in_doubt: false,
             }),
         }
     }
 
-    /// Takes out the manifest that closing `origin` makes next, which is that of the latest ship date.
-    pub(crate) fn take_close(&mut self, origin: &Origin) -> Option<Manifest> {
-        let own = self.closes.iter().enumerate().filter(|(_, it)| it.origin == *origin);
+    /// Takes out the manifest that closing `origin` makes for `date`, or else for the latest date.
+    pub(crate) fn take_close(&mut self, origin: &Origin, date: Option<Date>) -> Option<Manifest> {
+        let is_wanted =
+            |it: &Manifest| it.origin == *origin && date.is_none_or(|date| date == it.ship_date);
+        let own = self.closes.iter().enumerate().filter(|(_, it)| is_wanted(it));
         let (index, _) = own.rev().max_by_key(|(_, it)| it.ship_date)?;
         Some(self.closes.remove(index))
     }

@@ -29,8 +29,6 @@ pub(crate) struct Manifest {
     pub(crate) forms: Vec<Form>,
     /// Why it is refused or unknown, or what last went wrong while it is pending.
     pub(crate) reason: Option<String>,
-    /// Whether its forms leave it open what became of some labels. It then ends as unknown.
-    pub(super) is_incomplete: bool,
     /// Whether a restore has put it in doubt, and that is not settled yet.
     pub(crate) is_restored: bool,
     pub(crate) created_at: Time,
@@ -51,6 +49,8 @@ pub(crate) struct Entry {
     pub(super) shipped_at: Option<Time>,
     /// Whether the carrier left it off the forms.
     pub(crate) is_left_out: bool,
+    /// Whether the forms that are known lack it, although others may yet have it.
+    pub(super) is_in_doubt: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -135,7 +135,6 @@ impl Manifest {
             stage: Stage::Unsent,
             forms: Vec::new(),
             reason: None,
-            is_incomplete: false,
             is_restored: false,
             created_at: now,
             carrier_message: None,
@@ -157,14 +156,26 @@ impl Manifest {
         self.entries.iter().filter(|entry| !entry.is_left_out && self.stage != Stage::Refused)
     }
 
-    /// Takes an operator's word on whether the carrier made it. A repeat changes nothing.
+    pub(super) fn in_doubt(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_in_doubt)
+    }
+
+    /// Takes an operator's word on whether the carrier made it. Where its forms list some of its labels,
+    /// that word is about the others. A repeat changes nothing.
     pub(crate) fn resolve(&mut self, is_made: bool, by: &str) -> Result<(), Refusal> {
-        let (stage, finding) =
-            if is_made { (Stage::Done, "has it") } else { (Stage::Refused, "does not have it") };
+        let is_partial = (1..self.entries.len()).contains(&self.in_doubt().count());
+        let stage = if is_made || is_partial { Stage::Done } else { Stage::Refused };
         if self.stage == Stage::Unknown {
             (self.stage, self.is_restored) = (stage, false);
-            self.reason = Some(format!("{by} found that the carrier {finding}"));
-        } else if self.stage != stage {
+            for entry in self.entries.iter_mut().filter(|entry| is_partial && entry.is_in_doubt) {
+                entry.is_left_out = !is_made;
+            }
+            let finding = if is_made { "has" } else { "does not have" };
+            let what = if is_partial { "the labels that its forms do not list" } else { "it" };
+            self.reason = Some(format!("{by} found that the carrier {finding} {what}"));
+        } else if self.stage != stage
+            || self.in_doubt().any(|it| is_partial && it.is_left_out == is_made)
+        {
             let why =
                 format!("the manifest is {}: only an unknown one can be resolved", self.state());
             return Err(Refusal::Conflict(why));

@@ -173,9 +173,11 @@ impl Manifest {
     fn take_forms(&mut self, made: &shiponce_domain::Manifest, are_all: bool, now: Time) {
         let listed = self.entries.iter().filter(|entry| made.has(&entry.label())).count();
         // Forms that list none of the labels may know them by other names, and so prove nothing.
-        self.is_incomplete = listed == 0 || (listed < self.entries.len() && !are_all);
-        if !self.is_incomplete {
-            self.entries.iter_mut().for_each(|entry| entry.is_left_out = !made.has(&entry.label()));
+        let is_proof = listed > 0 && are_all;
+        for entry in &mut self.entries {
+            let is_missing = !made.has(&entry.label());
+            (entry.is_left_out, entry.is_in_doubt) =
+                (is_missing && is_proof, is_missing && !is_proof);
         }
         let files = made.forms.iter().flat_map(|form| form.files.iter().map(|it| (&form.id, it)));
         for (number, (id, file)) in (1..).zip(files) {
@@ -194,9 +196,11 @@ impl Manifest {
             self.unsaved.extend(content.ok().map(|content| (number, content)));
         }
         (self.reason, self.carrier_message, self.is_restored) = (None, None, false);
-        if self.is_incomplete {
-            let all = self.entries.len();
-            self.reason = Some(format!("the carrier's forms list {listed} of its {all} labels"));
+        let unlisted: Vec<_> = self.in_doubt().map(|entry| entry.order_id.as_str()).collect();
+        if !unlisted.is_empty() {
+            let (count, first) = (unlisted.len(), unlisted[..unlisted.len().min(20)].join(", "));
+            self.reason =
+                Some(format!("the carrier's forms do not list {count} of its labels: {first}"));
         }
         self.stage = Stage::Fetching { since: now };
         self.finish_fetching();
@@ -204,7 +208,8 @@ impl Manifest {
 
     fn finish_fetching(&mut self) {
         if self.forms.iter().all(|form| !form.is_link) {
-            self.stage = if self.is_incomplete { Stage::Unknown } else { Stage::Done };
+            self.stage =
+                if self.in_doubt().next().is_some() { Stage::Unknown } else { Stage::Done };
         }
     }
 

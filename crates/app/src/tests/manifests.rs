@@ -228,9 +228,9 @@ async fn without_a_time_zone_an_afternoon_in_america_can_be_closed_after_midnigh
     shop.advance(2 * HOUR);
     ship(&shop, &["A-2"]).await;
 
-    for id in ["A-2", "A-1"] {
-        assert_eq!(settled(&shop, &close(&shop).await).await["order_ids"], json!([id]));
-    }
+    let earlier = json!({ "ship_date": shop.show("A-1").await["ship_date"] });
+    assert_eq!(shop.post("/api/manifests", earlier).await.1["order_ids"], json!(["A-1"]));
+    assert_eq!(shop.post("/api/manifests", json!({})).await.1["order_ids"], json!(["A-2"]));
 }
 
 #[tokio::test]
@@ -244,8 +244,46 @@ async fn forms_that_list_none_of_the_labels_need_a_person() {
     let doubted = settled(&shop, &close(&shop).await).await;
     assert_eq!(
         json!([doubted["state"], doubted["reason"]]),
-        json!(["unknown", "the carrier's forms list 0 of its 1 labels"])
+        json!(["unknown", "the carrier's forms do not list 1 of its labels: A-1"])
     );
+}
+
+#[tokio::test]
+async fn forms_that_may_be_only_the_first_keep_their_labels_and_a_person_decides_the_rest() {
+    let (shop, carrier) = (warehouse(Database::sqlite()).await, Sandbox::new());
+    stand_behind(&shop, &carrier);
+    ship(&shop, &["A-1", "A-2"]).await;
+    let first = json!({ "shipment_ids": [shop.show("A-1").await["shipment_id"]], "file": "FORM" });
+    shop.carrier.on(post("/manifests")).reply(Reply::ok().json(json!({ "status": "pending" })));
+    shop.carrier.on(get("/manifests")).reply(Reply::ok().json(json!({ "forms": [first] })));
+    let path = close(&shop).await;
+    let doubted = settled(&shop, &path).await;
+    assert_eq!(doubted["reason"], "the carrier's forms do not list 1 of its labels: A-2");
+    assert_eq!(waiting(&shop).await, Value::Null);
+
+    for (made, status) in [(false, 200), (false, 200), (true, 409)] {
+        assert_eq!(shop.post(&format!("{path}/resolve"), json!({ "made": made })).await.0, status);
+    }
+    let made = shop.get(&path).await.1;
+    assert_eq!(json!([made["state"], made["order_ids"]]), json!(["done", ["A-1"]]));
+    assert_eq!(waiting(&shop).await, json!(["A-2"]));
+}
+
+#[tokio::test]
+async fn a_label_stays_on_its_manifest_when_its_typed_id_is_corrected() {
+    let shop = Shop::new(Database::sqlite(), "--carrier sandbox --on-doubt hold").await;
+    let (id, number) = ("shp_0001", "990000000000000101");
+    stand_behind(&shop, &Sandbox::new());
+    shop.submit("A-1").await;
+    let stalled = shop.claim("A-1").await.call().await;
+    shop.advance(MINUTE);
+    shop.sweep().await;
+    assert_eq!(shop.act("A-1", "resolve", json!({ "shipment_id": number })).await.0, 200);
+    close(&shop).await;
+
+    stalled.record().await;
+    assert_eq!(shop.show("A-1").await["shipment_id"], id);
+    assert_eq!(waiting(&shop).await, Value::Null);
 }
 
 #[tokio::test]
