@@ -4,16 +4,20 @@
 use std::fs;
 
 use sha2::{Digest, Sha256};
-use shiponce_testkit::{SentRequest, delete, get};
+use shiponce_testkit::{
+    SentRequest, delete, get,
+    sandbox::store::{Kind, Store},
+};
 
 use super::{
-    process::{API_TOKEN, configure},
+    process::{API_TOKEN, configure, run},
     *,
 };
 
 on_both_databases!(
     the_first_format_opens_whole_and_its_work_goes_on,
     the_format_with_accounts_labels_and_voids_opens_whole_and_its_work_goes_on,
+    the_format_with_stores_tracking_and_manifests_opens_whole_and_its_work_goes_on,
 );
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
@@ -135,9 +139,7 @@ async fn the_format_with_accounts_labels_and_voids_opens_whole_and_its_work_goes
     let labels = then["label_sha256"].as_object().unwrap();
     assert_eq!(labels.len(), 5);
     for (path, digest) in labels {
-        let request = client().get(format!("{}/api/shipments/{path}", service.url));
-        let file = request.bearer_auth(API_TOKEN).send().await.unwrap().bytes().await.unwrap();
-        assert_eq!(&hex::encode(Sha256::digest(file)), digest, "{path}");
+        assert_eq!(&sha256(&service, &format!("shipments/{path}")).await, digest, "{path}");
     }
     assert_eq!(service.get("/api/shipments/voided/labels/1").await.0, 404);
 
@@ -167,6 +169,54 @@ async fn the_format_with_accounts_labels_and_voids_opens_whole_and_its_work_goes
     service.post("/api/shipments/voided/retry", json!({})).await;
     let retried = service.reaches("voided", "shipped").await;
     assert_eq!(retried["voided_shipment_ids"], json!(["shp_0003"]));
+}
+
+async fn the_format_with_stores_tracking_and_manifests_opens_whole_and_its_work_goes_on(
+    database: Database,
+) {
+    const FOLDER: &str = "0018";
+    let then = restore(FOLDER, &database).await;
+    let (store, carrier) = (Store::new(Kind::WooCommerce), Fake::new());
+    store.place_a_morning();
+    let servers = (store.serve(([127, 0, 0, 1], 0).into()).unwrap(), carrier.serve());
+    let config = fs::read_to_string(format!("{FIXTURES}/{FOLDER}/shiponce.toml")).unwrap();
+    let config =
+        config.replace("STORE_URL", &servers.0.url()).replace("CARRIER_URL", &servers.1.url());
+    fs::write(database.folder.path().join("shiponce.toml"), config).unwrap();
+    let (is_moved, output) =
+        run(shiponce("database moved").env("SHIPONCE_DATABASE_URL", &database.url)).await;
+    assert!(is_moved, "{output}");
+    let mut serve = shiponce("serve --track-every 0 --give-up-after 99y --keep-labels 99y");
+    configure(&mut serve, &database, "").env_remove("SHIPONCE_CARRIER_TOKEN").env("TOKEN", "k:s");
+    let service = Service::spawn(serve.current_dir(&database.folder)).await;
+
+    for old in then["shipments"].as_array().unwrap() {
+        let id = old["order_id"].as_str().unwrap();
+        assert_holds(&service.get(&format!("/api/shipments/{id}")).await.1, old, id);
+    }
+    for (path, old) in then["answers"].as_object().unwrap() {
+        assert_holds(&service.get(&format!("/api/{path}")).await.1, old, path);
+    }
+    for (path, digest) in then["file_sha256"].as_object().unwrap() {
+        assert_eq!(&sha256(&service, path).await, digest, "{path}");
+    }
+    assert_counts_match_the_listing(&service).await;
+    assert_each_shipment_is_a_purchase(&service).await;
+
+    // The store has another port now, so it is written to only on an operator's word.
+    let identity = json!({ "same_store": true });
+    assert_eq!(service.post("/api/stores/web/identify", identity).await.0, 200);
+    eventually("the write that was owed", async || {
+        service.get("/api/shipments/web-1003").await.1["store"]["told_at"].as_str().map(drop)
+    })
+    .await;
+    assert_eq!(carrier.requests().len(), 0);
+}
+
+async fn sha256(service: &Service, path: &str) -> String {
+    let request = client().get(format!("{}/api/{path}", service.url));
+    let file = request.bearer_auth(API_TOKEN).send().await.unwrap().bytes().await.unwrap();
+    hex::encode(Sha256::digest(file))
 }
 
 /// Puts a fixture into `database`, and returns what was recorded beside it.
