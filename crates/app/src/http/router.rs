@@ -1,6 +1,9 @@
-use std::sync::Arc;
-
-use axum::{Json, Router, http::StatusCode, response::IntoResponse, routing::get};
+use axum::{
+    Router,
+    body::Bytes,
+    http::{StatusCode, header::CONTENT_TYPE},
+    routing::get,
+};
 use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -56,9 +59,12 @@ impl Site {
             .merge(private)
             .with_state(self)
             .split_for_parts();
-        let description = Arc::new(description);
+        // As text it takes a small part of the megabytes that its tree does.
+        let answer = (description.to_json())
+            .map(|text| ([(CONTENT_TYPE, "application/json")], Bytes::from(text)))
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
         router
-            .route("/openapi.json", get(async move || Json(&*description).into_response()))
+            .route("/openapi.json", get(async move || answer.clone()))
             .merge(console::router())
             .fallback(async || {
                 Problem::new(
