@@ -11,7 +11,7 @@ pub(super) struct StoreFlags {
     /// The store that orders come from: shopify or woocommerce
     #[arg(long, value_name = "KIND")]
     store: Option<String>,
-    /// Its address, such as https://NAME.myshopify.com or the shop's front page
+    /// Its address, such as NAME.myshopify.com or the shop's front page
     #[arg(long, value_name = "URL", requires = "store")]
     store_url: Option<String>,
 }
