@@ -41,8 +41,17 @@ pub struct Chaos {
     /// Make only the runs with this store. They have two accounts, replacements and returns [default: all]
     #[arg(long, conflicts_with = "plot")]
     store: Option<StoreKind>,
+    /// Make only the runs on this database [default: both]
+    #[arg(long)]
+    database: Option<Database>,
     #[command(flatten)]
     binary: Binary,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Database {
+    Sqlite,
+    Postgres,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -55,11 +64,17 @@ impl Chaos {
     pub async fn run(self) -> Result<()> {
         let binary = self.binary.or_build(Build::Optimised)?;
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..));
-        let is_wanted = |storm: &Storm| self.plot.is_none_or(|plot| plot == storm.plot);
+        let is_on =
+            |on_postgres| self.database.is_none_or(|it| (it == Database::Postgres) == on_postgres);
+        let is_wanted = |storm: &Storm| {
+            self.plot.is_none_or(|plot| plot == storm.plot) && is_on(storm.on_postgres)
+        };
         if self.store.is_none() {
             run(&binary, seed, self.orders as usize, is_wanted).await?;
         }
-        let is_wanted = |kind, _| self.plot.is_none() && self.store.is_none_or(|it| it == kind);
+        let is_wanted = |kind, on_postgres| {
+            self.plot.is_none() && self.store.is_none_or(|it| it == kind) && is_on(on_postgres)
+        };
         run_stores(&binary, seed, self.orders as usize, is_wanted).await
     }
 }

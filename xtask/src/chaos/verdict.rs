@@ -117,8 +117,8 @@ impl Verdict {
         let misreported = &self.counts.misreported;
         let must_duplicate = self.storm.must_duplicate();
         let (share, floor) = (self.share_shipped(), self.floor());
-        // One in a thousand, rounded up: a run of a few hundred may meet its one by chance.
-        let most_unknown = self.storm.orders.div_ceil(1000);
+        // One in a thousand. At that rate, a run of 400 meets two or three by chance one time in sixteen.
+        let most_unknown = self.storm.orders.div_ceil(1000).max(3);
         let checks = [
             (
                 must_duplicate && twice == 0,
@@ -280,7 +280,7 @@ mod tests {
 
     #[test]
     fn reconcile_may_leave_one_order_in_a_thousand_unknown() {
-        for (orders, most) in [(400, 1), (10_000, 10)] {
+        for (orders, most) in [(1000, 3), (10_000, 10)] {
             assert_eq!(problems(Policy::Reconcile, orders, orders - most, 100), [""; 0]);
             assert_eq!(
                 problems(Policy::Reconcile, orders, orders - most - 1, 100),

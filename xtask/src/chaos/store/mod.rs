@@ -25,9 +25,11 @@ use crate::{
     service::{Api, Installation, eventually},
 };
 
-const FLAGS: &str = "--shipment-timeout 1s --lease 2s --backoff 50ms,200ms,500ms --concurrency 64 \
-    --quiet-period 6s --on-doubt reconcile --max-attempts 16 --track-every 0";
-/// The store gets more orders only while fewer than this many lack a label.
+/// A store's task makes several requests, so a third of its tries fail. The usual breaker would take that
+/// for an outage every minute.
+const FLAGS: &str = "--shipment-timeout 1s --lease 2s --backoff 50ms,200ms,500ms --concurrency 256 \
+    --quiet-period 6s --on-doubt reconcile --max-attempts 16 --track-every 0 --breaker-after 20";
+/// The store gets more orders only while fewer than this many lack a label, and fewer wait to be told.
 const LONGEST_BACKLOG: usize = 1000;
 
 pub struct StoreStorm {
@@ -58,8 +60,9 @@ impl StoreStorm {
         let customers = async {
             let (tell, mut moved_at) = (tell, Instant::now());
             while placed.get() < self.orders {
+                let is_behind = placed.get() % 100 == 0 && has_many_to_tell(&apis.at(0)).await;
                 // Cancelled and refused orders never get a label.
-                if placed.get() * 9 / 10 > stage.orders_sent() + LONGEST_BACKLOG {
+                if is_behind || placed.get() * 9 / 10 > stage.orders_sent() + LONGEST_BACKLOG {
                     ensure!(moved_at.elapsed() < PATIENCE, "the backlog does not shrink");
                 } else {
                     for number in placed.get()..self.orders.min(placed.get() + 10) {
@@ -121,6 +124,12 @@ impl StoreStorm {
             }
         }
     }
+}
+
+/// A process that has just been killed says nothing, and that counts as no.
+async fn has_many_to_tell(api: &Api) -> bool {
+    let waiting = store_status(api).await.ok().and_then(|it| it["orders_to_tell"].as_u64());
+    waiting.is_some_and(|waiting| waiting > LONGEST_BACKLOG as u64)
 }
 
 async fn store_status(api: &Api) -> Result<Value> {

@@ -89,7 +89,7 @@ impl Stage {
         };
         format!(
             "{}{}[[methods]]\nname = 'standard'\nvia = ['main', 'backup']\n\
-            [stores.main]\nkind = '{:?}'\nurl = '{}'\ntoken_file = 'token'\nbuy = 'at_once'\npoll_every = '500ms'\ntest = true\n",
+            [stores.main]\nkind = '{:?}'\nurl = '{}'\ntoken_file = 'token'\nbuy = 'at_once'\npoll_every = '200ms'\ntest = true\n",
             account("main", 1),
             account("backup", 2),
             self.kind,
