@@ -27,8 +27,8 @@ use super::{
 };
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
-/// Each size of batch has statements of its own, to read and to write its orders and its tasks.
-const CACHED_STATEMENTS: usize = 512;
+/// Each size of batch has a statement of its own to read its orders, and on SQLite two to write them.
+const CACHED_STATEMENTS: usize = 320;
 /// The PostgreSQL advisory lock that is held while migrating: "shiponce" in ASCII.
 const MIGRATION_LOCK: i64 = i64::from_be_bytes(*b"shiponce");
 

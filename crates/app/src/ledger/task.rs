@@ -1,10 +1,10 @@
 //! Tasks as the ledger keeps them. It does not know what any kind of task does.
 
-use std::{collections::HashMap, error::Error, time::Duration};
+use std::{error::Error, time::Duration};
 
 use serde::de::DeserializeOwned;
 use shiponce_domain::{InvalidInput, OrderId};
-use sqlx::{Database, Encode, QueryBuilder, Type};
+use sqlx::QueryBuilder;
 
 use super::{
     database::{Pool, Transaction, either},
@@ -57,10 +57,6 @@ impl Target {
             Self::Order(id) => Some(id),
             Self::Task(task) => task.order_id.as_ref(),
         }
-    }
-
-    pub(super) fn task(&self) -> Option<&TaskName> {
-        if let Self::Task(name) = self { Some(name) } else { None }
     }
 }
 
@@ -137,57 +133,18 @@ pub(super) async fn load_task(
     row.map(TaskRow::read).transpose()
 }
 
-/// Those of the named tasks that exist. One that is damaged is an error of its own.
-pub(super) async fn load_tasks(
-    pool: &Pool,
-    names: Vec<&TaskName>,
-) -> sqlx::Result<HashMap<[String; 3], Result<StoredTask, LedgerError>>> {
-    if names.is_empty() {
-        return Ok(HashMap::new());
-    }
-    let rows: Vec<TaskRow> = either!(pool, pool => {
-        let mut query = QueryBuilder::new("SELECT * FROM tasks WHERE ");
-        for (index, name) in names.into_iter().enumerate() {
-            push_key(&mut query, index, name).push(")");
-        }
-        query.build_query_as().fetch_all(pool).await
-    })?;
-    let key = |row: &TaskRow| [&row.order_id, &row.kind, &row.name].map(String::clone);
-    Ok(rows.into_iter().map(|row| (key(&row), row.read())).collect())
-}
-
-/// Deletes tasks, and says whether all were still as they were read. A changed task is deleted and added again.
-pub(super) async fn delete_tasks(
+/// Deletes a task, and says whether it was still as it was read. A changed task is deleted and added again.
+pub(super) async fn delete_task(
     transaction: &mut Transaction,
-    tasks: &[StoredTask],
+    task: &StoredTask,
 ) -> sqlx::Result<bool> {
-    if tasks.is_empty() {
-        return Ok(true);
-    }
-    either!(transaction, transaction => {
-        let mut query = QueryBuilder::new("DELETE FROM tasks WHERE ");
-        for (index, task) in tasks.iter().enumerate() {
-            // A task that took this one's place may have the same version, but has another job.
-            push_key(&mut query, index, &task.name).push(" AND version = ").push_bind(task.version);
-            query.push(" AND COALESCE(job, 0) = ").push_bind(task.job.unwrap_or(JobId(0))).push(")");
-        }
-        Ok(query.build().execute(&mut **transaction).await?.rows_affected() == tasks.len() as u64)
-    })
-}
-
-/// Opens the alternative with this index, and appends a task's key. The caller closes the bracket.
-fn push_key<'q, DB: Database>(
-    query: &'q mut QueryBuilder<DB>,
-    index: usize,
-    name: &TaskName,
-) -> &'q mut QueryBuilder<DB>
-where
-    String: for<'a> Encode<'a, DB> + Type<DB>,
-{
-    let [order_id, kind, name] = name.stored();
-    query.push(if index > 0 { " OR " } else { "" });
-    query.push("(order_id = ").push_bind(order_id).push(" AND kind = ").push_bind(kind);
-    query.push(" AND name = ").push_bind(name)
+    // A task that took this one's place may have the same version, but has another job.
+    let delete = "DELETE FROM tasks WHERE order_id = $1 AND kind = $2 AND name = $3 AND version = $4 AND COALESCE(job, 0) = $5";
+    let ([order_id, kind, name], job) = (task.name.stored(), task.job.unwrap_or(JobId(0)));
+    Ok(either!(transaction, transaction => {
+        let query = sqlx::query(delete).bind(order_id).bind(kind).bind(name).bind(task.version).bind(job);
+        query.execute(&mut **transaction).await?.rows_affected() == 1
+    }))
 }
 
 /// Adds tasks, each in place of any that has its name.

@@ -24,7 +24,7 @@ use super::{
     read::push_list,
     request::{Request, Rows},
     row::{EntryRow, OrderRow, write_entries, write_orders},
-    task::{StoredTask, Target, add_tasks, delete_tasks, load_tasks},
+    task::{StoredTask, Target, add_tasks, delete_task, load_task},
 };
 use crate::order::{
     Order,
@@ -103,14 +103,17 @@ impl Writer {
     /// Reads the batch's rows, and runs its edits. One that fails is answered, and leaves the batch.
     async fn apply(&self, batch: &mut Batch) -> Result<Writes, LedgerError> {
         let mut writes = Writes { before: self.load_orders(batch).await?, ..Writes::default() };
-        let names: Vec<_> = batch.iter().filter_map(|it| it.header().target.task()).collect();
-        let mut tasks = load_tasks(&self.ledger.reads, names).await?;
         // The connection may have been a new one, and have found a restore.
         self.refuse_unless_at_home(batch);
+        let mut tasks = Vec::with_capacity(batch.len());
+        for target in Vec::from_iter(batch.iter().map(|request| request.header().target.clone())) {
+            tasks.push(match &target {
+                Target::Task(name) => load_task(&self.ledger.reads, name).await,
+                Target::Order(_) => Ok(None),
+            });
+        }
         let world = self.ledger.world();
-        for mut request in std::mem::take(batch) {
-            let name = request.header().target.task();
-            let old = name.and_then(|name| tasks.remove(&name.stored())).transpose();
+        for (mut request, old) in std::mem::take(batch).into_iter().zip(tasks) {
             let order = request.header().target.order_id().and_then(|id| writes.before.get(id));
             let apply = async {
                 let (old, mut task) = (old.clone()?, old?);
@@ -144,6 +147,7 @@ impl Writer {
         }
         // Processes that lock rows in the same order cannot deadlock. Of two tasks with one name, the later counts.
         writes.changes.sort_unstable_by(|a, b| a.order.id.cmp(&b.order.id));
+        writes.old_tasks.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let by_name = writes.new_tasks.into_iter().map(|task| (task.name.clone(), task));
         Ok(Writes { new_tasks: BTreeMap::from_iter(by_name).into_values().collect(), ..writes })
     }
@@ -194,8 +198,10 @@ impl Writer {
         if write_orders(transaction, &rows).await? < rows.len() as u64 {
             return Ok(false);
         }
-        if !delete_tasks(transaction, &writes.old_tasks).await? {
-            return Ok(false);
+        for task in &writes.old_tasks {
+            if !delete_task(transaction, task).await? {
+                return Ok(false);
+            }
         }
         add_tasks(transaction, &writes.new_tasks).await?;
 
