@@ -51,7 +51,8 @@ pub(crate) async fn read_store_if_needed(runner: &Runner, job: &Job) -> Result<(
         return Ok(());
     };
     let store = world.store(&link.key).and_then(|it| runner.accounts.store_named(it.name.as_str()));
-    let read = async { read(runner, job, (store?, &link)).await };
+    // Every job of a purchase holds this function's state, and most never get here.
+    let read = Box::pin(async { read(runner, job, (store?, &link)).await });
     let read_at =
         runner.stopping.run_until_cancelled(read).await.ok_or(Then::RunAfter(Duration::ZERO))?;
 
