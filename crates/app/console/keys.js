@@ -14,11 +14,14 @@ let previousAt = -Infinity;
 let latestAt = -Infinity;
 /** The characters that have just arrived at a scanner's speed. */
 let burst = "";
+/** Whether the latest key was Enter, which ends a scan however soon the next key comes. */
+let hasEnded = false;
 
 addEventListener("keydown", (event) => {
   if (event.key === "Shift") return;
   [previousAt, latestAt] = [latestAt, event.timeStamp];
-  if (latestAt - previousAt > SCANNER_GAP) burst = "";
+  if (hasEnded || latestAt - previousAt > SCANNER_GAP) burst = "";
+  hasEnded = event.key === "Enter";
   if (isCharacter(event) && !event.repeat) burst += event.key;
 }, { capture: true });
 

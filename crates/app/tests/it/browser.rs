@@ -1,6 +1,9 @@
 //! As much WebDriver as the console's tests need.
 
-use std::process::Stdio;
+use std::{
+    process::Stdio,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
@@ -69,8 +72,15 @@ impl Browser {
     /// The visible text of what `selector` finds, once it includes `text`.
     pub async fn sees(&self, selector: &str, text: &str) -> String {
         let script = format!("return document.querySelector({selector:?})?.innerText ?? ''");
+        let mut last_seen = Value::Null;
         let read = async || {
-            self.run(&script).await.as_str().filter(|all| all.contains(text)).map(Into::into)
+            let seen = self.run(&script).await;
+            // The output is shown only if the test fails.
+            if seen != last_seen {
+                println!("{selector} says {seen}");
+            }
+            last_seen = seen;
+            last_seen.as_str().filter(|all| all.contains(text)).map(Into::into)
         };
         eventually(&format!("{text:?} in {selector}"), read).await
     }
@@ -112,6 +122,20 @@ impl Browser {
         let keyboard =
             json!({ "type": "key", "id": "keyboard", "actions": strokes.collect::<Vec<_>>() });
         self.call("/actions", Some(json!({ "actions": [keyboard] }))).await.unwrap();
+    }
+
+    /// Presses keys at a scanner's speed, however busy the machine is, by dating them all alike.
+    pub async fn burst(&self, keys: &str) {
+        let timestamp = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64();
+        for character in keys.chars().map(String::from) {
+            let (key, text) =
+                if character == ENTER { ("Enter", "\r") } else { (&*character, &*character) };
+            for kind in ["keyDown", "keyUp"] {
+                let event =
+                    json!({ "type": kind, "key": key, "text": text, "timestamp": timestamp });
+                self.devtools("Input.dispatchKeyEvent", event).await;
+            }
+        }
     }
 
     /// Holds a key down, so that it repeats.

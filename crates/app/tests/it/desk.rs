@@ -143,6 +143,22 @@ async fn a_packer_scans_weighs_and_prints_and_no_stray_key_buys() {
 }
 
 #[tokio::test]
+async fn a_scan_ends_at_its_enter_however_soon_the_next_key_comes() {
+    let Some(browser) = Browser::start(module_path!()).await else { return };
+    let database = Database::sqlite();
+    let carrier = Service::spawn(&mut shiponce("sandbox --listen 127.0.0.1:0")).await;
+    let _service =
+        warehouse(&browser, &database, &carrier.url, "--carrier sandbox", &["A-1", "A-2"]).await;
+    browser.click("Packing desk").await;
+    browser.until("document.activeElement.id === 'scan'").await;
+
+    scan(&browser, "A-1", "A-1").await;
+    browser.burst(&format!("740{ENTER}A-2{ENTER}")).await;
+    let bench = browser.sees("#bench h2", "A-2").await;
+    assert_eq!(bench, "A-2");
+}
+
+#[tokio::test]
 async fn a_label_that_arrives_late_waits_under_not_printed() {
     let Some(browser) = Browser::start(module_path!()).await else { return };
     let (database, fake) = (Database::sqlite(), Fake::new());
