@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    output::{plain, print},
+    output::plain,
     shipments::{
         api::{Api, ApiSettings, Reply},
         label::write,
@@ -99,7 +99,7 @@ impl Manifests {
         let as_json = self.json;
         match self.action {
             Action::Open => {
-                show(&api.get(&["end-of-day"], &[]).await?, as_json, open)?;
+                api.get(&["end-of-day"], &[]).await?.show(as_json, open)?;
                 let unknown =
                     api.get::<ManifestPage>(&["manifests"], &[("state", "unknown")]).await?;
                 if !unknown.value.manifests.is_empty() {
@@ -120,7 +120,7 @@ impl Manifests {
                     let latest = api.get(&["manifests", &id], &[]).await;
                     reply = latest.with_context(|| format!("the manifest {id} goes on"))?;
                 }
-                show(&reply, as_json, one)?;
+                reply.show(as_json, one)?;
                 let state = reply.value.state;
                 let was_not_awaited = wait == 0 && output.is_none();
                 ensure!(state == ManifestState::Done || was_not_awaited, "the manifest is {state}");
@@ -139,9 +139,9 @@ impl Manifests {
             Action::List { state, after } => {
                 let (state, after) = (state.unwrap_or_default(), after.unwrap_or_default());
                 let page = api.get(&["manifests"], &[("state", &state), ("after", &after)]).await?;
-                show(&page, as_json, list)
+                page.show(as_json, list)
             }
-            Action::Show { id } => show(&api.get(&["manifests", &id], &[]).await?, as_json, one),
+            Action::Show { id } => api.get(&["manifests", &id], &[]).await?.show(as_json, one),
             Action::File { id, output } => {
                 let is_redirected = output.is_some() || !io::stdout().is_terminal();
                 ensure!(is_redirected, "a form is not for a terminal; name a file with -o");
@@ -149,14 +149,10 @@ impl Manifests {
             }
             Action::Resolve { id, made, .. } => {
                 let body = json!({ "made": made }).to_string();
-                show(&api.post(&["manifests", &id, "resolve"], body).await?, as_json, one)
+                api.post(&["manifests", &id, "resolve"], body).await?.show(as_json, one)
             }
         }
     }
-}
-
-fn show<T>(reply: &Reply<T>, as_json: bool, render: fn(&T) -> String) -> anyhow::Result<()> {
-    print(if as_json { reply.json.clone() } else { render(&reply.value) })
 }
 
 fn mention_leftovers(mut day: EndOfDay, account: &str) {

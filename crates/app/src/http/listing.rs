@@ -204,16 +204,21 @@ pub(super) fn refuse_others(query: Option<&str>, known: &[&str]) -> Result<(), I
 
 /// The size of the page, and the cursor that it begins after.
 pub(super) fn paging(query: Option<&str>) -> Result<(u32, Option<i64>), InvalidInput> {
-    let limit = parameter(query, "limit", |text| match text.parse::<u32>() {
-        Ok(limit @ 1..) => Ok(limit),
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Ok(u32::MAX),
-        _ => Err("must be a whole number, 1 or more"),
-    })?;
+    let limit = limit(query)?;
     let after = parameter(query, "after", |text| {
         let cursor = text.parse().ok().filter(|cursor| *cursor >= 0);
         cursor.ok_or("must be the `next` of an earlier page")
     })?;
     Ok((limit.unwrap_or(100).min(500), after))
+}
+
+/// The size of the page that is asked for, which the route caps.
+pub(super) fn limit(query: Option<&str>) -> Result<Option<u32>, InvalidInput> {
+    parameter(query, "limit", |text| match text.parse::<u32>() {
+        Ok(limit @ 1..) => Ok(limit),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Ok(u32::MAX),
+        _ => Err("must be a whole number, 1 or more"),
+    })
 }
 
 /// Any account's name, since one that is no longer configured may still have orders.

@@ -14,6 +14,7 @@ use super::{
     App, JsonBody, Role,
     auth::Private,
     details::{AddressBody, Origin},
+    listing,
     shipments::{Reply, Service},
 };
 use crate::{
@@ -200,14 +201,10 @@ async fn list_manifests(Shared(app): Service, RawQuery(query): RawQuery) -> Repl
     let state = given.get("state").map(|text| text.trim().parse()).transpose();
     let state = state
         .map_err(|_| InvalidInput::new("state", "must be pending, done, refused or unknown"))?;
-    let limit = given.get("limit").map_or(Some(20), |text| text.trim().parse::<u128>().ok());
-    let limit = limit.filter(|limit| *limit > 0).and_then(|it| u16::try_from(it.min(100)).ok());
-    let limit =
-        limit.ok_or_else(|| InvalidInput::new("limit", "must be a whole number, 1 or more"))?;
-    let mut found =
-        app.runner.ledger.manifests(state, given.get("after"), u32::from(limit) + 1).await?;
-    let has_more = found.len() > limit.into();
-    found.truncate(limit.into());
+    let limit = listing::limit(query.as_deref())?.unwrap_or(20).min(100);
+    let mut found = app.runner.ledger.manifests(state, given.get("after"), limit + 1).await?;
+    let has_more = found.len() > limit as usize;
+    found.truncate(limit as usize);
     let next = found.last().filter(|_| has_more).map(|last| last.id.clone());
     Ok(Json(ManifestPage { manifests: found.into_iter().map(Into::into).collect(), next }))
 }

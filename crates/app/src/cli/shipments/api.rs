@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     cli::{
         client::{client_for, parse_url},
-        plain,
+        plain, print,
         setting::{Typed, api_token, bad, read, text},
     },
     problem::Problem,
@@ -49,6 +49,17 @@ pub(in crate::cli) struct Reply<T> {
     pub(in crate::cli) status: u16,
     pub(in crate::cli) json: String,
     pub(in crate::cli) value: T,
+}
+
+impl<T> Reply<T> {
+    /// Prints it as it came, or as `render` words it for a person.
+    pub(in crate::cli) fn show(
+        &self,
+        as_json: bool,
+        render: impl Fn(&T) -> String,
+    ) -> anyhow::Result<()> {
+        if as_json { print(&self.json) } else { print(render(&self.value)) }
+    }
 }
 
 /// The service answered, and said no.

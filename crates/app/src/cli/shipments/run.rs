@@ -9,14 +9,14 @@ use shiponce_domain::OrderId;
 
 use super::{
     Action, Seen,
-    api::{Api, Reply},
+    api::Api,
     bulk::{Bulk, Selection},
     buy,
     details::DetailFlags,
     file, render, returns, track,
 };
 use crate::{
-    cli::{plain, print},
+    cli::plain,
     http::{listing::Page, shipments::Pruned},
     order::State,
 };
@@ -73,7 +73,7 @@ impl Action {
                 let mut query = filters.query();
                 query.extend([("limit", &*limit), ("after", &after)]);
                 query.extend(newest.then_some(("order", "newest")));
-                return show(api.get(&["shipments"], &query).await?, as_json, page);
+                return api.get(&["shipments"], &query).await?.show(as_json, page);
             }
             Self::Export { filters, xlsx } => {
                 ensure!(
@@ -89,7 +89,7 @@ impl Action {
             Self::Show { order_id } => api.get(&["shipments", order_id.as_str()], &[]).await,
             Self::Track { order_id } => {
                 let journeys = api.get(&["shipments", order_id.as_str(), "tracking"], &[]).await?;
-                return show(journeys, as_json, track::render);
+                return journeys.show(as_json, track::render);
             }
             Self::Retry { selection, details, seen } => {
                 let Selection { order_ids, filters, .. } = &selection;
@@ -173,12 +173,12 @@ impl Action {
             Self::Prune { older_than } => {
                 let reply =
                     api.post(&["prune"], json!({ "older_than": older_than }).to_string()).await?;
-                return show(reply, as_json, |Pruned { pruned }| {
+                return reply.show(as_json, |Pruned { pruned }| {
                     format!("Erased the personal data of {pruned} orders.")
                 });
             }
         };
-        show(shipment?, as_json, render::one)
+        shipment?.show(as_json, render::one)
     }
 }
 
@@ -193,10 +193,6 @@ async fn patch(
     let mut body = Value::from(details.over(&current)?);
     body["version"] = seen.if_version.map_or(current["version"].clone(), Value::from);
     Ok(body)
-}
-
-fn show<T>(reply: Reply<T>, as_json: bool, render: impl Fn(&T) -> String) -> anyhow::Result<()> {
-    print(if as_json { reply.json } else { render(&reply.value) })
 }
 
 fn page(Page { shipments, damaged, next }: &Page) -> String {
