@@ -19,7 +19,7 @@ use tokio::{sync::mpsc, time::sleep};
 
 pub use self::verdict::Verdict;
 use self::{people::Story, stage::Stage};
-use super::customers::{Apis, PATIENCE};
+use super::customers::Apis;
 use crate::{
     postgres::Cluster,
     service::{Api, Installation, eventually},
@@ -31,6 +31,9 @@ const FLAGS: &str = "--shipment-timeout 1s --lease 2s --backoff 50ms,200ms,500ms
     --quiet-period 6s --on-doubt reconcile --max-attempts 16 --track-every 0 --breaker-after 20";
 /// The store gets more orders only while fewer than this many lack a label, and fewer wait to be told.
 const LONGEST_BACKLOG: usize = 1000;
+/// Each poll lists the changes of the last two minutes again. In a long run those fill many pages, and a
+/// new order is behind them all.
+const PATIENCE: Duration = Duration::from_mins(10);
 
 pub struct StoreStorm {
     pub kind: Kind,
@@ -88,7 +91,7 @@ impl StoreStorm {
             for index in 1..=kills {
                 let (moment, since) = (self.orders * 8 / 10 * index / kills, Instant::now());
                 while stage.orders_sent() < moment {
-                    ensure!(since.elapsed() < 10 * PATIENCE, "too few orders are being bought");
+                    ensure!(since.elapsed() < 3 * PATIENCE, "too few orders are being bought");
                     sleep(Duration::from_millis(10)).await;
                 }
                 let victim = dice.usize(..processes.len());

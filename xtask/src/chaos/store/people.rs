@@ -9,7 +9,8 @@ use shiponce_testkit::sandbox::store::{Order, Status};
 use tokio::time::sleep;
 
 use super::{
-    super::customers::{Apis, PATIENCE},
+    super::customers::Apis,
+    PATIENCE,
     stage::{FIRST_NUMBER, Stage},
 };
 use crate::service::Shipment;
