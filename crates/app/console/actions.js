@@ -122,8 +122,9 @@ export const actionsFor = (shipments) => ACTIONS.filter(({ role, fits }) => may(
 /** @param {Shipment} shipment @returns {boolean} */
 const needsResolving = ({ state, attention }) => state === "unknown" || attention.includes("in_doubt");
 
-/** Whether the carrier can no longer be working on its last request. @param {Shipment} shipment @returns {boolean} */
-export const isQuiet = ({ quiet_at }) => !quiet_at || Date.parse(quiet_at) <= now();
+/** Whether the carrier can no longer be working on its last request. `now` lags a little, so the order's last change may be later.
+ * @param {Shipment} shipment @returns {boolean} */
+export const isQuiet = ({ quiet_at, updated_at }) => !quiet_at || Date.parse(quiet_at) <= Math.max(now(), Date.parse(updated_at));
 
 /** A duplicate is offered before the order's own shipment. @param {Shipment} shipment @returns {Question} */
 function whichShipment({ shipment_id, duplicate_shipment_ids: duplicates, void: voiding }) {

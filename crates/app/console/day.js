@@ -28,11 +28,13 @@ export function endOfDay() {
   const dialog = new Dialog("End of day", "wide");
   let [shown, isPending] = ["", false];
   const update = async () => {
-    const [{ accounts }, latest, unknown, unprinted] = await Promise.all([
-      api.endOfDay(), api.manifests({}), api.manifests({ state: "unknown" }), api.count({ printed: "false" })]);
-    const recent = latest.manifests.filter(({ state, created_at }) => state !== "unknown" && Date.now() - Date.parse(created_at) < RECENT);
+    // This is read first, so that the others show what became of any manifest that it no longer calls pending.
+    const latest = await api.manifests({});
+    const [{ accounts }, unknown, unprinted] = await Promise.all([api.endOfDay(), api.manifests({ state: "unknown" }), api.count({ printed: "false" })]);
+    const doubted = new Set(unknown.manifests.map(({ id }) => id));
+    const recent = latest.manifests.filter(({ id, state, created_at }) => state !== "unknown" && !doubted.has(id) && Date.now() - Date.parse(created_at) < RECENT);
     const [manifests, data] = [[...unknown.manifests, ...recent], JSON.stringify([accounts, latest, unknown, unprinted])];
-    isPending = recent.some(({ state }) => state === "pending");
+    isPending = latest.manifests.some(({ state }) => state === "pending");
     if (data === shown) return;
     shown = data;
     dialog.show([

@@ -3,7 +3,7 @@
 
 import { Problem } from "./api.js";
 import { button, byId, element, put, refocus } from "./dom.js";
-import { deliberateButton, scanned } from "./keys.js";
+import { deliberateButton, isScannersEnter } from "./keys.js";
 import { refresh } from "./session.js";
 import { sentence } from "./words.js";
 
@@ -51,7 +51,7 @@ export class Dialog {
     // A browser lets a page refuse the `cancel` event only once in a row, so the key itself is caught.
     this.#node.addEventListener("keydown", (event) => {
       // A scanner has typed into whichever field had the focus, and that must not be saved.
-      if (event.key === "Enter" && scanned() && this.#submit?.refusesScans) event.preventDefault();
+      if (event.key === "Enter" && isScannersEnter() && this.#submit?.refusesScans) event.preventDefault();
       if (event.key !== "Escape") return;
       event.preventDefault();
       if (!this.#isBusy) this.leave();

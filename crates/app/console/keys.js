@@ -16,12 +16,14 @@ let latestAt = -Infinity;
 let burst = "";
 /** Whether the latest key was Enter, which ends a scan however soon the next key comes. */
 let hasEnded = false;
+let scanEndedAt = -Infinity;
 
 addEventListener("keydown", (event) => {
   if (event.key === "Shift") return;
   [previousAt, latestAt] = [latestAt, event.timeStamp];
   if (hasEnded || latestAt - previousAt > SCANNER_GAP) burst = "";
   hasEnded = event.key === "Enter";
+  if (hasEnded && scanned()) scanEndedAt = latestAt;
   if (isCharacter(event) && !event.repeat) burst += event.key;
 }, { capture: true });
 
@@ -30,6 +32,9 @@ export const isCharacter = (event) => event.key.length === 1 && !event.ctrlKey &
 
 /** What a scanner has typed, if the key that is now down ends a scan. @returns {string} */
 export const scanned = () => (burst.length > 1 ? burst : "");
+
+/** Whether the Enter that is now down is a scanner's. Some send two. @returns {boolean} */
+export const isScannersEnter = () => latestAt - scanEndedAt <= SCANNER_GAP;
 
 /** Whether the keys go to a field. @param {KeyboardEvent} event @returns {boolean} */
 export const isTyping = ({ target }) => target instanceof Element && target.matches("input:not([type=checkbox]), textarea, select");

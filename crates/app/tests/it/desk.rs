@@ -156,6 +156,16 @@ async fn a_scan_ends_at_its_enter_however_soon_the_next_key_comes() {
     browser.burst(&format!("740{ENTER}A-2{ENTER}")).await;
     let bench = browser.sees("#bench h2", "A-2").await;
     assert_eq!(bench, "A-2");
+
+    // A scan that lands in a form is not saved, though it ends with two.
+    browser.click("Mend the address or items…").await;
+    browser.fill("to.city", "Kita").await;
+    browser
+        .run("addEventListener('submit', () => (window.wasSubmitted = true), { capture: true })")
+        .await;
+    browser.burst(&format!("A-1{ENTER}{ENTER}")).await;
+    let form = "return [document.activeElement.value, 'wasSubmitted' in window]";
+    assert_eq!(browser.run(form).await, json!(["KitaA-1", false]));
 }
 
 #[tokio::test]
