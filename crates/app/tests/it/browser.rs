@@ -28,6 +28,8 @@ impl Browser {
     pub async fn start(test: &str) -> Option<Self> {
         let driver = Command::new("chromedriver")
             .arg("--port=0")
+            // The tests' shops have no time zone, so their days are those of UTC.
+            .env("TZ", "UTC")
             .stdout(Stdio::piped())
             .process_group(0)
             .spawn();

@@ -190,9 +190,14 @@ async fn the_format_with_stores_tracking_and_manifests_opens_whole_and_its_work_
     configure(&mut serve, &database, "").env_remove("SHIPONCE_CARRIER_TOKEN").env("TOKEN", "k:s");
     let service = Service::spawn(serve.current_dir(&database.folder)).await;
 
-    for old in then["shipments"].as_array().unwrap() {
-        let id = old["order_id"].as_str().unwrap();
-        assert_holds(&service.get(&format!("/api/shipments/{id}")).await.1, old, id);
+    for mut old in then["shipments"].as_array().unwrap().clone() {
+        let id = old["order_id"].as_str().unwrap().to_owned();
+        // Its store has long gone untold, so the first sweep calls a person to it at about this moment.
+        if id == "web-1003" {
+            let changing = ["attention", "attention_notes", "version", "updated_at"];
+            old.as_object_mut().unwrap().retain(|name, _| !changing.contains(&name.as_str()));
+        }
+        assert_holds(&service.get(&format!("/api/shipments/{id}")).await.1, &old, &id);
     }
     for (path, old) in then["answers"].as_object().unwrap() {
         assert_holds(&service.get(&format!("/api/{path}")).await.1, old, path);
