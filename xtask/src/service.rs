@@ -207,6 +207,10 @@ impl Shipment {
         self.was_replaced() || self.actions.iter().any(|action| action.kind == "retry")
     }
 
+    pub fn was_asked_to_stop(&self) -> bool {
+        self.actions.iter().any(|action| action.kind == "cancel" || action.kind == "void")
+    }
+
     pub fn was_replaced(&self) -> bool {
         self.actions.iter().any(|action| action.kind == "replace")
     }

@@ -86,7 +86,9 @@ impl Verdict {
                 counts.duplicates_voided += booked.iter().filter(|it| !it.is_live).count();
             }
             if wish.is_some() && !said.was_retried() {
-                counts.unstopped += usize::from(is_shipped && said.void.is_none());
+                // A customer who finds the order `unknown` asks for nothing, and its label may turn up later.
+                counts.unstopped +=
+                    usize::from(said.was_asked_to_stop() && is_shipped && said.void.is_none());
             } else if !is_refused {
                 counts.unrefused += 1;
                 counts.unrefused_shipped += u32::from(is_shipped);
