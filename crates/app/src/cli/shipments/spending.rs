@@ -5,17 +5,10 @@ use std::io::{self, IsTerminal};
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 
-use super::{
-    api::{Api, Reply},
-    filters::filled,
-    render::table,
-};
-use crate::{
-    cli::print,
-    http::{
-        purchases::{Purchase, Purchases},
-        spending::{Spending, Total},
-    },
+use super::{api::Api, filters::filled, render::table};
+use crate::http::{
+    purchases::{Purchase, Purchases},
+    spending::{Spending, Total},
 };
 
 #[derive(Args)]
@@ -66,8 +59,8 @@ enum Grouping {
 
 impl Totals {
     pub(super) async fn run(self, api: &Api, as_json: bool) -> anyhow::Result<()> {
-        let Reply { json, value, .. } = api.get(&["spending"], &self.period.query(&[])).await?;
-        print(if as_json { json } else { render_totals(&value, self.by) })
+        let totals = api.get(&["spending"], &self.period.query(&[])).await?;
+        totals.show(as_json, |spending| render_totals(spending, self.by))
     }
 }
 
@@ -169,30 +162,29 @@ impl Rows {
         if format.is_some() {
             return api.print(&["purchases"], &query).await;
         }
-        let Reply { json, value, .. } = api.get(&["purchases"], &query).await?;
-        print(if as_json { json } else { render_page(value) })
+        api.get(&["purchases"], &query).await?.show(as_json, render_page)
     }
 }
 
-fn render_page(Purchases { purchases, next }: Purchases) -> String {
+fn render_page(Purchases { purchases, next }: &Purchases) -> String {
     if purchases.is_empty() {
         return "No purchase matches.".into();
     }
     let header =
         ["DAY", "ORDER", "ACCOUNT", "SERVICE", "SHIPMENT", "COST", "REFUND"].map(String::from);
-    let row = |it: Purchase| {
-        let cost = it.cost.map_or("unknown".into(), |it| format!("{} {}", it.amount, it.currency));
-        let refund = it.refund.map_or("", Into::into).into();
+    let row = |it: &Purchase| {
+        let cost = it.cost.as_ref().map(|it| format!("{} {}", it.amount, it.currency));
         [
-            it.day,
-            it.order_id,
-            it.account,
-            it.service.unwrap_or_default(),
-            it.shipment_id,
-            cost,
-            refund,
+            it.day.as_str(),
+            &it.order_id,
+            &it.account,
+            it.service.as_deref().unwrap_or_default(),
+            &it.shipment_id,
+            cost.as_deref().unwrap_or("unknown"),
+            it.refund.map_or("", Into::into),
         ]
+        .map(String::from)
     };
-    let more = next.map(|cursor| format!("\n\nFor the next page, add --after {cursor}"));
-    table([header].into_iter().chain(purchases.into_iter().map(row))) + &more.unwrap_or_default()
+    let more = next.as_ref().map(|cursor| format!("\n\nFor the next page, add --after {cursor}"));
+    table([header].into_iter().chain(purchases.iter().map(row))) + &more.unwrap_or_default()
 }
